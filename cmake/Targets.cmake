@@ -1,0 +1,44 @@
+# What every target of the project is compiled with.
+add_library(magnet_options INTERFACE)
+target_include_directories(magnet_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
+target_compile_options(magnet_options INTERFACE -Wall -Wextra -Wshadow
+                       $<$<BOOL:${MAGNET_WERROR}>:-Werror>)
+if(MAGNET_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(magnet_options INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  target_link_options(magnet_options INTERFACE ${sanitizers})
+endif()
+
+# ATen's headers take longer to parse than any of our files, so all targets share one parse.
+if(MAGNET_TORCH)
+  file(CONFIGURE OUTPUT torch_headers.cpp CONTENT "")
+  add_library(magnet_torch_headers OBJECT EXCLUDE_FROM_ALL
+              "${PROJECT_BINARY_DIR}/torch_headers.cpp")
+  target_link_libraries(magnet_torch_headers PRIVATE magnet_options found::torch fmt::fmt
+                        MPI::MPI_CXX)
+  target_precompile_headers(magnet_torch_headers PRIVATE <ATen/ATen.h> <fmt/format.h>
+                            <nlohmann/json.hpp>)
+endif()
+function(magnet_use_torch target)
+  target_link_libraries(${target} PUBLIC found::torch)
+  target_precompile_headers(${target} REUSE_FROM magnet_torch_headers)
+endfunction()
+
+# magnet_library(NAME [TORCH] SOURCES ... LINKS ...) declares the static library magnet_NAME.
+function(magnet_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "SOURCES;LINKS")
+  set(target magnet_${name})
+  set(prebuilt "${MAGNET_PREBUILT}/lib/lib${target}.a")
+  if(MAGNET_PREBUILT AND EXISTS "${prebuilt}")
+    add_library(${target} STATIC IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES IMPORTED_LOCATION "${prebuilt}")
+    target_link_libraries(${target} INTERFACE magnet_options ${arg_LINKS}
+                          $<$<BOOL:${arg_TORCH}>:found::torch>)
+    return()
+  endif()
+  add_library(${target} STATIC ${arg_SOURCES})
+  target_link_libraries(${target} PUBLIC magnet_options ${arg_LINKS})
+  if(arg_TORCH)
+    magnet_use_torch(${target})
+  endif()
+endfunction()

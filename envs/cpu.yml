@@ -1,0 +1,20 @@
+# Everything that building and running magnet on CPUs needs.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - libtorch=2.10.*=cpu_mkl*
+  - cxx-compiler
+  - c-compiler
+  - cmake
+  - ninja
+  - ccache
+  - nodejs
+  - openmpi=5
+  - hdf5
+  - highfive
+  - yaml-cpp
+  - fmt
+  - cli11
+  - nlohmann_json
+  - libtree-sitter
+  - xxhash
+  - gtest

@@ -1,0 +1,25 @@
+# Everything that building and running magnet on NVIDIA GPUs needs.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - libtorch=2.10.*=cuda130*
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-libraries-dev
+  - cuda-nvtx-dev
+  - nccl
+  - cxx-compiler
+  - c-compiler
+  - cmake
+  - ninja
+  - ccache
+  - nodejs
+  - openmpi=5
+  - hdf5
+  - highfive
+  - yaml-cpp
+  - fmt
+  - cli11
+  - nlohmann_json
+  - libtree-sitter
+  - xxhash
+  - gtest

@@ -1,0 +1,70 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Returns errno, or zero.
+int flush_to_disk(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
+  ::close(descriptor);
+  return error;
+}
+
+std::system_error write_error(int error, const fs::path& path) {
+  return {error, std::generic_category(), "cannot write " + path.string()};
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  if (fs::is_directory(path)) throw InputError("{} is a folder, not a file", path.string());
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::ostringstream content;
+  content << file.rdbuf();
+  return std::move(content).str();
+}
+
+void publish_file(const fs::path& temporary, const fs::path& path) {
+  if (const int error = flush_to_disk(temporary)) throw write_error(error, path);
+  fs::rename(temporary, path);
+  // Some network file systems cannot sync a folder; the rename is atomic there all the same.
+  flush_to_disk(fs::absolute(path).parent_path());
+}
+
+void write_atomically(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  const fs::path temporary = path.string() + ".partial";
+  try {
+    std::ofstream file(temporary, std::ios::binary);
+    if (!file) throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
+    write(file);
+    file.close();
+    if (!file) throw write_error(errno, path);
+    publish_file(temporary, path);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+    throw;
+  }
+}
+
+void write_atomically(const fs::path& path, std::string_view content) {
+  write_atomically(path, [&](std::ostream& file) { file << content; });
+}
+
+}  // namespace magnet

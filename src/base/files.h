@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+namespace magnet {
+
+// Throws InputError if the file cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+// Flushes the finished file `temporary` to disk and renames it to `path`.
+void publish_file(const std::filesystem::path& temporary, const std::filesystem::path& path);
+
+// After a crash or a full disk, `path` holds either all of its old content or all of the new.
+void write_atomically(const std::filesystem::path& path,
+                      const std::function<void(std::ostream&)>& write);
+void write_atomically(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace magnet

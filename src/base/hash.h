@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace magnet {
+
+// XXH3, 64 bits. Stored files depend on these values. Chain calls through `seed`.
+uint64_t hash_bytes(std::string_view bytes, uint64_t seed = 0);
+
+// Sixteen lower-case hexadecimal digits.
+std::string to_hex(uint64_t hash);
+
+}  // namespace magnet

@@ -1,0 +1,19 @@
+set(sources main.cpp graph.cpp inspect.cpp preprocess.cpp)
+set(links magnet_data CLI11::CLI11)
+if(MAGNET_TORCH)
+  list(APPEND sources eval.cpp train.cpp)
+  list(APPEND links magnet_train)
+  set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS MAGNET_TORCH)
+endif()
+set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             MAGNET_VERSION="${PROJECT_VERSION}")
+
+add_executable(magnet)
+magnet_library(cli SOURCES ${sources} LINKS ${links})
+# main() is in the library, so that a CUDA build can link a prebuilt one.
+file(CONFIGURE OUTPUT program.cpp CONTENT "")
+target_sources(magnet PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/program.cpp")
+target_link_libraries(magnet PRIVATE magnet_cli)
+
+# launch/local.sh starts the program with the launcher of the MPI that it was linked against.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/mpiexec.path" CONTENT "${MPIEXEC_EXECUTABLE}\n")

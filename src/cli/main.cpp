@@ -1,0 +1,57 @@
+#include <cstdio>
+#include <exception>
+#include <iostream>
+#include <optional>
+
+#include "base/error.h"
+#include "cli/commands.h"
+
+namespace magnet {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+
+void run(World& world, int argc, char** argv) {
+  CLI::App app("Trains and evaluates code-clone detectors.", "magnet");
+  app.set_version_flag("--version", "magnet " MAGNET_VERSION);
+  app.require_subcommand(1);
+  add_graph_command(app);
+  add_preprocess_command(app, world);
+  add_inspect_command(app);
+#ifdef MAGNET_TORCH
+  add_train_command(app, world);
+  add_eval_command(app, world);
+#endif
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    if (world.communicator().rank() == 0) app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}\nRun with --help for the usage.", error.what());
+  }
+  if (!std::cout.flush() || std::fflush(stdout) != 0) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+}
+
+}  // namespace
+}  // namespace magnet
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if stderr is gone
+  using namespace magnet;
+  std::optional<World> world;
+  try {
+    run(world.emplace(), argc, argv);
+    world->finish();
+    return 0;
+  } catch (const std::exception& error) {
+    const int status = dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailed;
+    if (world) {
+      world->fail(error.what(), status);
+    } else {
+      std::cerr << "magnet: " << error.what() << '\n';
+    }
+    return status;
+  }
+}

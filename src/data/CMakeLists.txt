@@ -1,0 +1,1 @@
+magnet_library(data SOURCES dataset.cpp LINKS magnet_graphs magnet_dist found::highfive)

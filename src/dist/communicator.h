@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace magnet {
+
+enum class Element : uint8_t { float32, float64, int64 };
+
+// The collectives that data-parallel work needs. Every rank makes the same calls in the same
+// order, from one thread. A call returns when its result is in place, or throws.
+class Communicator {
+ public:
+  Communicator() = default;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  virtual ~Communicator() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+
+  // Replaces `data` by its sum over the ranks.
+  virtual void all_reduce(void* data, size_t count, Element element) = 0;
+  virtual void broadcast(void* data, size_t bytes, int root) = 0;
+
+  // No rank returns before all have called.
+  virtual void barrier() = 0;
+};
+
+// A process that works alone.
+class SoloCommunicator final : public Communicator {
+ public:
+  std::string_view name() const override { return "none"; }
+  int rank() const override { return 0; }
+  int size() const override { return 1; }
+  void all_reduce(void* /*data*/, size_t /*count*/, Element /*element*/) override {}
+  void broadcast(void* /*data*/, size_t /*bytes*/, int /*root*/) override {}
+  void barrier() override {}
+};
+
+}  // namespace magnet
