@@ -1,0 +1,10 @@
+public String checksum(String input) {
+    try {
+        MessageDigest md = MessageDigest.getInstance("MD5");
+        md.reset();
+        md.update(input.getBytes());
+        return String.format("%032x", new BigInteger(1, md.digest()));
+    } catch (NoSuchAlgorithmException e) {
+        throw new IllegalStateException(e);
+    }
+}

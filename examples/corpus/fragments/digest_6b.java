@@ -1,0 +1,13 @@
+String hash(String text, String algorithm) {
+    if (text == null) {
+        return null;
+    }
+    MessageDigest digest;
+    try {
+        digest = MessageDigest.getInstance(algorithm);
+    } catch (NoSuchAlgorithmException e) {
+        return null;
+    }
+    digest.update(text.getBytes(StandardCharsets.UTF_8));
+    return HexFormat.of().formatHex(digest.digest());
+}

@@ -1,0 +1,3 @@
+private static int euclid(int a, int b) {
+    return b == 0 ? a : euclid(b, a % b);
+}

@@ -1,0 +1,16 @@
+static int findGcd(int first, int second)
+{
+  // Euclid's algorithm, for either sign.
+  int a = Math.abs(first);
+  int b = Math.abs(second);
+  if (b == 0)
+  {
+    return a;
+  }
+  for (int remainder = a % b; remainder != 0; remainder = a % b)
+  {
+    a = b;
+    b = remainder;
+  }
+  return b;
+}

@@ -1,0 +1,10 @@
+void multiplyInto(double[][] a, double[][] b, double[][] product) {
+    for (int i = 0; i < product.length; i++)
+        for (int j = 0; j < product[i].length; j++) {
+            double sum = 0.0;
+            int k = b.length;
+            while (k-- > 0)
+                sum += a[i][k] * b[k][j];
+            product[i][j] = sum;
+        }
+}

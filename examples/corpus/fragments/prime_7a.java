@@ -1,0 +1,9 @@
+public static boolean isPrimeNumber(int candidate) {
+    if (candidate <= 1)
+        return false;
+    int factor = (int) Math.sqrt(candidate);
+    while (candidate % factor != 0) {
+        factor--;
+    }
+    return factor == 1;
+}
