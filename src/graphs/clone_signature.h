@@ -7,12 +7,16 @@
 
 namespace magnet {
 
+struct SyntaxNode;
+
 // What clone typing needs to know of a fragment. Plain numbers, the same in every process.
 struct CloneSignature {
   uint64_t exact_hash = 0;       // of the tokens, without comments or layout
   std::vector<uint32_t> tokens;  // with identifiers and literals abstracted
   std::vector<uint32_t> lines;   // a hash of each pretty-printed line of those tokens
 };
+
+CloneSignature clone_signature(const SyntaxNode& root);
 
 // The type that two fragments have if they are clones. Symmetric, and safe on many threads.
 CloneType classify_clone(const CloneSignature& a, const CloneSignature& b);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "graphs/clone_signature.h"
 #include "graphs/graph.h"
@@ -11,9 +12,10 @@
 namespace magnet {
 
 struct GraphOptions {
-  // Fragments past either limit are refused as oversized.
+  // Fragments past any limit are refused as oversized.
   size_t max_source_bytes = size_t{4} << 20;
   size_t max_ast_nodes = 20'000;
+  size_t max_flow_edges = 200'000;  // in the CFG, and again in the DFG
   // Merges straight runs of statements into one CFG node.
   bool basic_blocks = false;
 };
@@ -33,7 +35,32 @@ struct ParsedFragment {
   CloneSignature signature;
 };
 
-// Safe to call from many threads at once.
+// The AST of all the source, and the union of its functions' CFGs and DFGs with the calls between
+// them linked. Safe to call from many threads at once.
 ParsedFragment parse_fragment(std::string_view source, const GraphOptions& options = {});
+
+// A call from a node of one function to another function of the same source, or to itself.
+struct CallSite {
+  uint32_t cfg_node = 0;
+  uint32_t dfg_node = 0;
+  uint32_t callee = 0;  // an index into ParsedFunctions::functions
+};
+
+struct FunctionGraphs {
+  std::string name;
+  uint32_t line = 0;
+  std::string refusal;  // the limit that this function is past, if any; it then has no graphs
+  Views views;
+  std::vector<CallSite> calls;
+};
+
+struct ParsedFunctions {
+  ParseStatus status = ParseStatus::clean;
+  std::string reason;
+  std::vector<FunctionGraphs> functions;
+};
+
+// The graphs of each function apart. The limits on nodes and edges apply to each function.
+ParsedFunctions parse_functions(std::string_view source, const GraphOptions& options = {});
 
 }  // namespace magnet

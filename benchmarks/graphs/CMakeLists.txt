@@ -1,0 +1,2 @@
+add_executable(graphs_benchmark graphs_benchmark.cpp)
+target_link_libraries(graphs_benchmark PRIVATE magnet_graphs)

@@ -1,0 +1,202 @@
+#include "graphs/java_parser.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
+#include <utility>
+
+extern "C" const TSLanguage* tree_sitter_java();
+
+namespace magnet {
+namespace {
+
+Role java_role(std::string_view kind) {
+  const auto among = [&](std::initializer_list<std::string_view> kinds) {
+    return std::ranges::find(kinds, kind) != kinds.end();
+  };
+  if (kind.ends_with("_comment")) return Role::comment;
+  if (among({"identifier", "type_identifier", "underscore_pattern"})) return Role::name;
+  if (among({"true", "false"}) || (kind.ends_with("_literal") && kind != "class_literal")) {
+    return Role::literal;
+  }
+  if (among({"integral_type", "floating_point_type", "boolean_type", "void_type"})) {
+    return Role::primitive;
+  }
+  if (among({"this", "super", "asterisk", "requires_modifier"})) return Role::word;
+  if (among({"assignment_expression", "binary_expression", "unary_expression", "update_expression",
+             "instanceof_expression", "ternary_expression", "modifiers"})) {
+    return Role::spelled;
+  }
+  return Role::structure;
+}
+
+SyntaxTree parse_as_file(const SourceText& source, size_t max_nodes) {
+  static const Grammar grammar(tree_sitter_java(), java_role);
+  return grammar.parse(source, max_nodes);
+}
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kReplacementCharacter = "\xef\xbf\xbd";
+
+std::string to_valid_utf8(std::string_view bytes) {
+  using nlohmann::json;
+  if (std::ranges::all_of(bytes, [](char byte) { return (byte & 0x80) == 0; })) {
+    return std::string(bytes);
+  }
+  return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+// Translates the Unicode escape that `rest` starts with (JLS 3.3), and returns its length or zero.
+size_t translate_escape(std::string_view rest, std::string& out) {
+  const size_t first_digit = rest.find_first_not_of('u', 1);
+  if (first_digit == 1 || first_digit == std::string_view::npos) return 0;
+  const std::string_view digits = rest.substr(first_digit, 4);
+  unsigned code = 0;
+  const char* const first = digits.data();
+  if (std::from_chars(first, first + digits.size(), code, 16).ptr - first != 4) return 0;
+  if (code == '\r') {
+    out += '\n';
+  } else if (code == 0 || (code >= 0xd800 && code < 0xe000)) {
+    out += fmt::format("\\u{:04x}", code);  // neither NUL nor half a pair can be put in the text
+  } else {
+    out += nlohmann::json::parse(fmt::format("\"\\u{}\"", digits)).get<std::string>();
+  }
+  return first_digit + 4;
+}
+
+// Valid UTF-8 with plain line ends and no Unicode escapes.
+SourceText prepare(std::string_view bytes) {
+  const std::string valid = to_valid_utf8(bytes);
+  std::string_view rest = valid;
+  if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+  if (rest.ends_with('\x1a')) rest.remove_suffix(1);  // the end-of-file mark of DOS (JLS 3.5)
+
+  SourceText source{.text = {}, .line_starts = {0}};
+  source.text.reserve(rest.size());
+  while (!rest.empty()) {
+    size_t taken = 1;
+    if (rest[0] == '\n' || rest[0] == '\r') {
+      if (rest.starts_with("\r\n")) taken = 2;
+      source.text += '\n';
+      source.line_starts.push_back(source.text.size());
+    } else if (rest.starts_with(kReplacementCharacter)) {
+      taken = kReplacementCharacter.size();
+      source.text += '_';  // fits in a name as well as in a literal
+    } else if (rest.starts_with("\\\\")) {
+      taken = 2;
+      source.text += "\\\\";
+    } else if (const size_t length = rest[0] == '\\' ? translate_escape(rest, source.text) : 0) {
+      taken = length;
+    } else {
+      source.text += rest[0];
+    }
+    rest.remove_prefix(taken);
+  }
+  return source;
+}
+
+// The grammar takes constructors and initialisers only inside a class, so lend them one.
+std::optional<SyntaxTree> parse_as_members(SourceText source, size_t max_nodes) {
+  constexpr std::string_view kOpening = "class C{";
+  constexpr size_t kLentNodes = 3;
+  source.text = fmt::format("{}{}\n}}", kOpening, source.text);
+  for (uint32_t& start : std::span(source.line_starts).subspan(1)) start += kOpening.size();
+  SyntaxTree tree = parse_as_file(source, std::max(max_nodes, max_nodes + kLentNodes));
+
+  const SyntaxNode* lent = tree.root().child_of_kind("class_declaration");
+  if (lent != &tree.root() + 1 || lent->end() != tree.root().end()) return std::nullopt;
+  const SyntaxNode* body = lent->child("body");
+  if (body == nullptr || body->size < 4) return std::nullopt;
+  std::vector<SyntaxNode> nodes{tree.root()};
+  nodes.insert(nodes.end(), body + 2, body->end() - 1);  // between the braces
+  nodes[0].size = nodes.size();
+  nodes[0].line = nodes[1].line;
+  tree.nodes = std::move(nodes);
+  return tree;
+}
+
+SyntaxTree parse_either_way(const SourceText& source, size_t max_nodes) {
+  SyntaxTree tree = parse_as_file(source, max_nodes);
+  if (tree.damage == 0) return tree;
+  std::optional<SyntaxTree> members = parse_as_members(source, max_nodes);
+  return members && members->damage < tree.damage ? std::move(*members) : std::move(tree);
+}
+
+// The length of the comment or the quoted literal that `rest` starts with, or zero.
+size_t opaque_length(std::string_view rest) {
+  for (const auto& [opening, closing] : {std::pair<std::string_view, std::string_view>{"//", "\n"},
+                                         {"/*", "*/"},
+                                         {R"(""")", R"(""")"},
+                                         {"\"", "\""},
+                                         {"'", "'"}}) {
+    if (!rest.starts_with(opening)) continue;
+    for (size_t at = opening.size(); at < rest.size(); ++at) {
+      if (rest.substr(at).starts_with(closing)) return at + closing.size();
+      if (opening.size() == 1 && rest[at] == '\n') return at;
+      if (opening[0] != '/' && rest[at] == '\\') ++at;
+    }
+    return rest.size();
+  }
+  return 0;
+}
+
+// Drops the unfinished statement of text that ends inside braces, and closes them. The parser's own
+// recovery would give up the whole declaration, and its tokens are unreliable after an error.
+std::optional<std::string> close_cut_off(std::string_view text) {
+  struct Bracket {
+    char opening;
+    size_t outer;
+  };
+  std::vector<Bracket> brackets{{'\0', 0}};
+  size_t open = 0;
+  size_t kept = 0;
+  size_t open_at_kept = 0;
+  for (size_t at = 0; at < text.size(); at += std::max<size_t>(1, opaque_length(text.substr(at)))) {
+    const char symbol = text[at];
+    if (symbol == '{' || symbol == '(') {
+      brackets.push_back({symbol, open});
+      open = brackets.size() - 1;
+    } else if (symbol == ')' && brackets[open].opening == '(') {
+      open = brackets[open].outer;
+    } else if (symbol == '}') {
+      while (brackets[open].opening == '(') open = brackets[open].outer;
+      open = brackets[open].outer;
+    }
+    if ((symbol == '{' || symbol == '}' || symbol == ';') && brackets[open].opening != '(') {
+      kept = at + 1;
+      open_at_kept = open;
+    }
+  }
+  if (open_at_kept == 0) return std::nullopt;
+  std::string closed(text.substr(0, kept));
+  for (open = open_at_kept; open != 0; open = brackets[open].outer) {
+    const bool in_block = brackets[brackets[open].outer].opening == '{';
+    closed += brackets[open].opening == '{' ? "}" : in_block ? ");" : ")";
+  }
+  return closed;
+}
+
+}  // namespace
+
+SyntaxTree parse_java(std::string_view bytes, size_t max_nodes) {
+  SourceText source = prepare(bytes);
+  SyntaxTree tree = parse_either_way(source, max_nodes);
+  if (tree.damage == 0) return tree;
+  std::optional<std::string> closed = close_cut_off(source.text);
+  if (!closed) return tree;
+
+  const size_t last = source.text.find_last_not_of(" \t\n");
+  const auto last_line =
+      std::ranges::upper_bound(source.line_starts, last) - source.line_starts.begin();
+  source.text = std::move(*closed);
+  SyntaxTree repaired = parse_either_way(source, max_nodes);
+  if (repaired.damage >= tree.damage) return tree;
+  if (repaired.damage++ == 0) repaired.first_error_line = last_line;
+  return repaired;
+}
+
+}  // namespace magnet
