@@ -1,1 +1,7 @@
-magnet_library(data SOURCES dataset.cpp LINKS magnet_graphs magnet_dist found::highfive)
+magnet_library(data
+  SOURCES audit.cpp dataset.cpp description.cpp pair_order.cpp pair_sampling.cpp preprocess.cpp
+          splits.cpp
+          sources/bigclonebench_layouts.cpp sources/codexglue_layouts.cpp sources/corpus.cpp
+          sources/file_layouts.cpp sources/pair_file.cpp sources/table_reader.cpp sources/text.cpp
+          store/array_file.cpp store/manifest.cpp store/output_folder.cpp store/shards.cpp
+  LINKS magnet_graphs magnet_dist found::highfive)

@@ -1,1 +1,197 @@
 #include "data/dataset.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "data/store/lru_cache.h"
+#include "data/store/manifest.h"
+#include "data/store/shards.h"
+
+namespace magnet {
+namespace {
+
+// HDF5 holds about a megabyte for each.
+constexpr size_t kMaxOpenShards = 32;
+constexpr uint64_t kPairsAtOnce = 1 << 16;
+
+size_t bytes_in_memory(const StoredFragment& fragment) {
+  // The allocator's and the cache's own records.
+  constexpr size_t kBookkeeping = 384;
+  size_t bytes = sizeof(fragment) + kBookkeeping;
+  for (const StoredGraph& graph : fragment) {
+    bytes += sizeof(uint32_t) * (graph.kinds.size() + graph.token_offsets.size()) +
+             sizeof(uint32_t) * graph.tokens.size() + sizeof(Edge) * graph.edges.size();
+  }
+  return bytes;
+}
+
+// Finds the shard that holds an item, when items are numbered through a list of shards.
+class ShardRanges {
+ public:
+  explicit ShardRanges(const std::vector<FileEntry>& shards) {
+    for (const FileEntry& shard : shards) starts_.push_back(starts_.back() + shard.count);
+  }
+
+  struct Place {
+    size_t shard;
+    uint64_t position;
+  };
+  Place locate(uint64_t item) const {
+    if (item >= starts_.back()) {
+      throw std::out_of_range(fmt::format("item {} of {} was asked for", item, starts_.back()));
+    }
+    const size_t shard = std::ranges::upper_bound(starts_, item) - starts_.begin() - 1;
+    return {shard, item - starts_[shard]};
+  }
+
+ private:
+  std::vector<uint64_t> starts_ = {0};
+};
+
+}  // namespace
+
+struct Dataset::State {
+  State(const std::filesystem::path& path, size_t cache_bytes)
+      : folder(std::filesystem::absolute(path)),
+        manifest(read_manifest(path)),
+        fingerprint(manifest.fingerprint()),
+        graph_ranges(manifest.graph_shards),
+        fragments(cache_bytes) {
+    for (const FileEntry& file : manifest.files()) check_size(folder, file);
+    check_bytes(folder, manifest.index);
+    index = read_index(ArrayReader(folder / manifest.index.name));
+    for (const StoredSplit& split : manifest.splits) {
+      splits.push_back(split.info);
+      pair_ranges.emplace_back(split.shards);
+    }
+  }
+
+  // A shard's checksum is checked before its first use, so that a large data set opens at once.
+  std::shared_ptr<const ArrayReader> open(const FileEntry& shard) {
+    if (auto reader = open_shards.find(&shard)) return reader;
+    const std::scoped_lock lock(opening);
+    if (!checked.contains(&shard)) check_bytes(folder, shard);
+    checked.insert(&shard);
+    auto reader = std::make_shared<const ArrayReader>(folder / shard.name);
+    open_shards.insert(&shard, reader, 1);
+    return reader;
+  }
+
+  std::filesystem::path folder;
+  Manifest manifest;
+  std::string fingerprint;
+  FragmentIndex index;
+  std::vector<SplitInfo> splits;
+  ShardRanges graph_ranges;
+  std::vector<ShardRanges> pair_ranges;  // [splits]
+  LruCache<uint32_t, StoredFragment> fragments;
+  LruCache<const FileEntry*, ArrayReader> open_shards{kMaxOpenShards};
+  std::mutex opening;
+  std::unordered_set<const FileEntry*> checked;
+};
+
+Dataset::Dataset(const std::filesystem::path& folder, size_t cache_bytes)
+    : state_(std::make_unique<State>(folder, cache_bytes)) {}
+
+Dataset::~Dataset() = default;
+
+void Dataset::verify() const {
+  for (const FileEntry& file : state_->manifest.files()) check_bytes(state_->folder, file);
+}
+
+const std::string& Dataset::fingerprint() const {
+  return state_->fingerprint;
+}
+
+const std::vector<std::string>& Dataset::strings() const {
+  return state_->index.strings;
+}
+
+uint32_t Dataset::fragment_count() const {
+  return state_->index.ids.size();
+}
+
+const std::string& Dataset::fragment_id(uint32_t index) const {
+  return state_->index.ids.at(index);
+}
+
+const std::string& Dataset::fragment_class(uint32_t index) const {
+  return state_->index.classes.at(index);
+}
+
+uint64_t Dataset::token_hash(uint32_t index) const {
+  return state_->index.token_hashes.at(index);
+}
+
+uint32_t Dataset::node_count(uint32_t index, View view) const {
+  return state_->index.node_counts.at(index * kViewNames.size() + static_cast<size_t>(view));
+}
+
+std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
+  if (auto cached = state_->fragments.find(index)) return cached;
+  const auto [shard, position] = state_->graph_ranges.locate(index);
+  auto fragment = std::make_shared<const StoredFragment>(
+      read_fragment(*state_->open(state_->manifest.graph_shards[shard]), position,
+                    state_->index.string_map(shard)));
+  state_->fragments.insert(index, fragment, bytes_in_memory(*fragment));
+  return fragment;
+}
+
+const std::vector<SplitInfo>& Dataset::splits() const {
+  return state_->splits;
+}
+
+bool Dataset::has_split(const std::string& name) const {
+  return std::ranges::find(splits(), name, &SplitInfo::name) != splits().end();
+}
+
+const SplitInfo& Dataset::split(const std::string& name) const {
+  std::vector<std::string_view> known;
+  for (const SplitInfo& info : splits()) {
+    if (info.name == name) return info;
+    known.push_back(info.name);
+  }
+  throw InputError("{} has no split {:?}; it has {}", state_->folder.string(), name,
+                   known.empty() ? "none" : fmt::to_string(fmt::join(known, ", ")));
+}
+
+std::vector<uint32_t> Dataset::fragments_of(const std::string& split) const {
+  std::vector<bool> named(fragment_count());
+  for_each_pair(split, [&](const Pair& pair) { named[pair.a] = named[pair.b] = true; });
+  std::vector<uint32_t> fragments;
+  for (uint32_t index = 0; index < named.size(); ++index) {
+    if (named[index]) fragments.push_back(index);
+  }
+  return fragments;
+}
+
+std::vector<Pair> Dataset::read_pairs(const std::string& split, uint64_t first,
+                                      uint64_t count) const {
+  const size_t number = &this->split(split) - splits().data();
+  std::vector<Pair> pairs;
+  pairs.reserve(count);
+  while (pairs.size() < count) {
+    const auto [shard, position] = state_->pair_ranges[number].locate(first + pairs.size());
+    const FileEntry& entry = state_->manifest.splits[number].shards[shard];
+    append_pairs(*state_->open(entry), position,
+                 std::min<uint64_t>(count - pairs.size(), entry.count - position), pairs);
+  }
+  return pairs;
+}
+
+void Dataset::for_each_pair(const std::string& split,
+                            const std::function<void(const Pair&)>& visit) const {
+  const uint64_t total = this->split(split).pairs;
+  for (uint64_t first = 0; first < total; first += kPairsAtOnce) {
+    for (const Pair& pair : read_pairs(split, first, std::min(kPairsAtOnce, total - first))) {
+      visit(pair);
+    }
+  }
+}
+
+}  // namespace magnet

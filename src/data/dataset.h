@@ -1,25 +1,17 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "data/pair.h"
+#include "data/split_info.h"
 #include "data/stored_fragment.h"
 
 namespace magnet {
-
-struct SplitInfo {
-  std::string name;
-  uint64_t pairs = 0;
-  uint64_t clones = 0;
-  // Listed in the source, but left out because a fragment has no graphs or does not exist.
-  uint64_t lost_pairs = 0;
-  std::array<uint64_t, kCloneTypeNames.size()> types{};
-};
 
 // A preprocessed data set, opened for reading. Any thread may call any method. A missing, damaged
 // or newer file is an InputError that names it.
@@ -29,6 +21,9 @@ class Dataset {
   explicit Dataset(const std::filesystem::path& folder, size_t cache_bytes = size_t{1} << 30);
   ~Dataset();
 
+  // Checks every file now, rather than each before its first use.
+  void verify() const;
+
   // A hash of the content, wherever the folder is and however many ranks wrote it.
   const std::string& fingerprint() const;
 
@@ -37,6 +32,10 @@ class Dataset {
   uint32_t fragment_count() const;
   // The id that the source gave the fragment.
   const std::string& fragment_id(uint32_t index) const;
+  // Its class or functionality; empty if the source gave none.
+  const std::string& fragment_class(uint32_t index) const;
+  // Equal for fragments whose tokens are equal.
+  uint64_t token_hash(uint32_t index) const;
   // Known without reading the graph.
   uint32_t node_count(uint32_t index, View view) const;
   std::shared_ptr<const StoredFragment> fragment(uint32_t index) const;
@@ -49,6 +48,8 @@ class Dataset {
   std::vector<uint32_t> fragments_of(const std::string& split) const;
   // Pairs [first, first + count) of the split, in the source's order.
   std::vector<Pair> read_pairs(const std::string& split, uint64_t first, uint64_t count) const;
+  // All of them in that order, few in memory at a time.
+  void for_each_pair(const std::string& split, const std::function<void(const Pair&)>& visit) const;
 
  private:
   struct State;

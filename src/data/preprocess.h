@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "data/splits.h"
+#include "dist/communicator.h"
+#include "graphs/fragment.h"
+
+namespace magnet {
+
+struct PreprocessOptions {
+  std::filesystem::path source;
+  std::filesystem::path out;
+  // One of layout_names(), or empty to know it from the files present.
+  std::string layout = {};
+  // A table of ids and classes, for a source that has none.
+  std::filesystem::path class_file = {};
+  // Takes the code for Java even if it looks like C.
+  bool assume_java = false;
+  SplitOptions splits = {};
+  GraphOptions graphs = {};
+  // On each rank. The result does not depend on it, nor on the number of ranks.
+  size_t threads = 1;
+};
+
+// Turns a source folder into a data set, keeping the shards of an earlier run that are still
+// right. Collective: the ranks share the work, and all of them return when it is finished.
+void preprocess(const PreprocessOptions& options, Communicator& ranks);
+
+}  // namespace magnet

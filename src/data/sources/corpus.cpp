@@ -1,0 +1,190 @@
+#include "data/sources/corpus.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "data/sources/layouts.h"
+#include "data/sources/table_reader.h"
+#include "data/sources/text.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Layout {
+  std::string_view name;
+  bool (*matches)(const fs::path&);
+  Corpus (*read)(const fs::path&);
+};
+
+// The first that matches is taken, so the least particular is last.
+constexpr std::array<Layout, 7> kLayouts = {{
+    {"codexglue", is_codexglue, read_codexglue},
+    {"labelled-lines", is_labelled_lines, read_labelled_lines},
+    {"fa-ast", is_fa_ast, read_fa_ast},
+    {"bigcloneeval", is_bigcloneeval, read_bigcloneeval},
+    {"bcb-export", is_bcb_export, read_bcb_export},
+    {"plain", is_plain, read_plain},
+    {"classes", is_class_folders, read_class_folders},
+}};
+
+bool looks_like_c(std::string code) {
+  std::erase_if(code, [](char c) { return c == ' ' || c == '\t'; });
+  constexpr std::array kIdioms = {"#include", "scanf(\"", "printf(\"", "cout<<", "cin>>"};
+  return std::ranges::any_of(kIdioms, [&](std::string_view idiom) {
+    const size_t at = code.find(idiom);
+    // Java has System.out.printf.
+    return at != std::string::npos && (at == 0 || code[at - 1] != '.');
+  });
+}
+
+}  // namespace
+
+bool FragmentTable::add(SourceFragment fragment) {
+  if (!numbers_.try_emplace(fragment.id, size()).second) return false;
+  fragments_.push_back(std::move(fragment));
+  return true;
+}
+
+std::optional<uint32_t> FragmentTable::find_id(std::string_view id) const {
+  const auto found = numbers_.find(id);
+  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<uint32_t> FragmentTable::find(std::string_view name) const {
+  if (const auto number = find_id(name)) return number;
+  std::string path(name);
+  std::ranges::replace(path, '\\', '/');
+  const size_t dot = std::min(path.rfind('.'), path.size());
+  const std::string ending = lower_case(std::string_view(path).substr(dot));
+  if (ending == ".java" || ending == ".txt") path.resize(dot);
+  for (std::string_view rest = path;; rest.remove_prefix(rest.find('/') + 1)) {
+    if (const auto number = find_id(rest)) return number;
+    if (rest.find('/') == std::string_view::npos) return std::nullopt;
+  }
+}
+
+std::vector<fs::directory_entry> list_folder(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator listing(folder, error);
+  if (error) throw InputError("cannot read the folder {}: {}", folder.string(), error.message());
+  std::vector<fs::directory_entry> entries;
+  for (const fs::directory_entry& entry : listing) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && name != "__MACOSX") entries.push_back(entry);
+  }
+  std::ranges::sort(entries, natural_less, [&](const fs::directory_entry& entry) {
+    return std::string_view(entry.path().native()).substr(folder.native().size());
+  });
+  return entries;
+}
+
+std::vector<SplitFile> find_split_files(const fs::path& folder,
+                                        const std::vector<std::string_view>& endings) {
+  constexpr std::array<std::array<std::string_view, 2>, 6> kStems = {{{"train", "train"},
+                                                                      {"valid", "valid"},
+                                                                      {"valid", "validation"},
+                                                                      {"valid", "val"},
+                                                                      {"valid", "dev"},
+                                                                      {"test", "test"}}};
+  const std::vector<fs::directory_entry> entries = list_folder(folder);
+  std::vector<SplitFile> files;
+  for (const auto& [split, stem] : kStems) {
+    for (const fs::directory_entry& entry : entries) {
+      const std::string name = lower_case(entry.path().filename().native());
+      if (!name.starts_with(stem) || std::ranges::count(endings, name.substr(stem.size())) == 0) {
+        continue;
+      }
+      if (!files.empty() && files.back().name == split) {
+        throw InputError("{} and {} are both the split {}: rename one", files.back().path.string(),
+                         entry.path().string(), split);
+      }
+      files.push_back({std::string(split), entry.path()});
+    }
+  }
+  return files;
+}
+
+std::vector<SourceSplit> listed_splits(const std::vector<SplitFile>& files) {
+  std::vector<SourceSplit> splits;
+  splits.reserve(files.size());
+  for (const SplitFile& file : files) splits.push_back({file.name, {{file.path}}});
+  return splits;
+}
+
+std::vector<std::string> layout_names() {
+  std::vector<std::string> names;
+  names.reserve(kLayouts.size());
+  for (const Layout& layout : kLayouts) names.emplace_back(layout.name);
+  return names;
+}
+
+Corpus read_corpus(const fs::path& source, const std::string& layout) {
+  if (!fs::is_directory(source)) {
+    throw InputError("{} is not a folder: name the folder that holds the code and the pairs",
+                     source.string());
+  }
+  const auto* chosen = std::ranges::find_if(kLayouts, [&](const Layout& candidate) {
+    return layout.empty() ? candidate.matches(source) : candidate.name == layout;
+  });
+  if (chosen == kLayouts.end()) {
+    throw InputError(
+        "{} has none of the layouts {}. The simplest is a folder `fragments` of Java files beside "
+        "a train.csv with the columns a,b,label; docs/data.md describes all",
+        source.string(), fmt::join(layout_names(), ", "));
+  }
+  Corpus corpus = chosen->read(source);
+  corpus.layout = chosen->name;
+  if (corpus.fragments.size() == 0) {
+    throw InputError("{} holds no Java code in the layout {}: see docs/data.md", source.string(),
+                     corpus.layout);
+  }
+  return corpus;
+}
+
+void read_classes(const fs::path& path, FragmentTable& fragments) {
+  TableReader table(path, {{{"id", "function_id", "idx", "fragment", "file"}},
+                           {{"class", "functionality_id", "functionality", "problem", "label"}}});
+  std::vector<bool> listed(fragments.size());
+  uint64_t unknown = 0;
+  while (table.next()) {
+    const auto fragment = fragments.find(table[0]);
+    if (!fragment) {
+      ++unknown;
+      continue;
+    }
+    if (listed[*fragment] && fragments[*fragment].class_name != table[1]) {
+      table.fail(fmt::format("{} already has the class {}: keep one row", excerpt(table[0]),
+                             excerpt(fragments[*fragment].class_name)));
+    }
+    listed[*fragment] = true;
+    fragments.set_class(*fragment, table[1]);
+  }
+  if (std::ranges::count(listed, true) == 0) {
+    throw InputError("{} names no fragment: it needs the columns id, class", path.string());
+  }
+  if (unknown > 0) log_warning("{} rows of {} name no fragment", unknown, path.string());
+}
+
+void refuse_c_code(const fs::path& source, const FragmentTable& fragments) {
+  constexpr size_t kBytesEach = 1 << 14;
+  const uint64_t samples = std::min<uint64_t>(fragments.size(), 100);
+  uint64_t in_c = 0;
+  for (uint64_t i = 0; i < samples; ++i) {
+    in_c += looks_like_c(fragments[i * fragments.size() / samples].read(kBytesEach)) ? 1 : 0;
+  }
+  if (2 * in_c > samples) {
+    throw InputError(
+        "{} holds C or C++, and magnet builds graphs of Java only. If it is Java after all, pass "
+        "--language java",
+        source.string());
+  }
+}
+
+}  // namespace magnet

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace magnet {
+
+struct SourceFragment {
+  std::string id;
+  std::string class_name;  // empty if unknown
+  // Returns the code, or at least `max_bytes` of it. For any thread.
+  std::function<std::string(size_t max_bytes)> read;
+};
+
+// The fragments of a source, numbered as they are added. Their text stays on disk.
+class FragmentTable {
+ public:
+  // Returns false, and adds nothing, if the id is taken.
+  bool add(SourceFragment fragment);
+
+  // By id, or by a path with either slash that ends in the id and perhaps in `.java` or `.txt`.
+  std::optional<uint32_t> find(std::string_view name) const;
+  std::optional<uint32_t> find_id(std::string_view id) const;
+
+  uint32_t size() const { return fragments_.size(); }
+  const SourceFragment& operator[](uint32_t number) const { return fragments_[number]; }
+  void set_class(uint32_t number, std::string_view name) { fragments_[number].class_name = name; }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::vector<SourceFragment> fragments_;
+  std::unordered_map<std::string, uint32_t, Hash, std::equal_to<>> numbers_;
+};
+
+struct PairFile {
+  std::filesystem::path path;
+  // For a table without labels, whose rows are all of one kind.
+  std::optional<bool> all_clones = std::nullopt;
+};
+
+// Lists its pairs in `files`, or else stands for all pairs of `members`, labelled by class.
+struct SourceSplit {
+  std::string name;
+  std::vector<PairFile> files = {};
+  std::vector<uint32_t> members = {};
+};
+
+// The name of the one split of a source that comes undivided.
+inline constexpr std::string_view kUndividedSplit = "all";
+
+// What a layout holds.
+struct Corpus {
+  std::string layout;
+  FragmentTable fragments;
+  std::vector<SourceSplit> splits;
+};
+
+std::vector<std::string> layout_names();
+
+// Knows the layout from the files present, unless `layout` names it.
+Corpus read_corpus(const std::filesystem::path& source, const std::string& layout);
+
+// Gives fragments the classes that a table of ids and classes lists.
+void read_classes(const std::filesystem::path& path, FragmentTable& fragments);
+
+// C looks enough like Java to parse as it, into wrong graphs.
+void refuse_c_code(const std::filesystem::path& source, const FragmentTable& fragments);
+
+}  // namespace magnet

@@ -1,0 +1,163 @@
+// The layouts with one file for each fragment.
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "data/sources/layouts.h"
+#include "data/sources/text.h"
+#include "data/store/manifest.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+const std::vector<std::string_view> kFaAstEndings = {"data.txt"};
+
+std::string ending_of(const fs::path& file) {
+  return lower_case(file.extension().native());
+}
+
+bool is_java(const fs::path& file) {
+  return ending_of(file) == ".java";
+}
+
+// Data sets often keep code in such files.
+bool is_text(const fs::path& file) {
+  return ending_of(file) == ".txt" || !file.has_extension();
+}
+
+bool is_c(const fs::path& file) {
+  constexpr std::array<std::string_view, 6> kEndings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
+  return std::ranges::count(kEndings, ending_of(file)) > 0;
+}
+
+// Follows a link to a folder only at the top, where it cannot make a loop.
+void collect_files(const fs::path& folder, Paths& files) {
+  for (const fs::directory_entry& entry : list_folder(folder)) {
+    if (!entry.is_directory()) {
+      files.push_back(entry);
+    } else if (!entry.is_symlink()) {
+      collect_files(entry, files);
+    }
+  }
+}
+
+std::string read_start(const fs::path& path, size_t max_bytes) {
+  std::error_code error;
+  const size_t size = fs::file_size(path, error);
+  if (error) throw InputError("cannot read {:?}: {}", path.string(), error.message());
+  std::string text(std::min(size, max_bytes), '\0');
+  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) {
+    throw InputError("cannot read {:?}: {}", path.string(), std::strerror(errno));
+  }
+  return text;
+}
+
+// Where Java and text files are mixed, the text files are notes unless `pairs_name_files`.
+void keep_code(Paths& files, bool pairs_name_files) {
+  const bool has_java = std::ranges::any_of(files, is_java);
+  if (const auto c_file = std::ranges::find_if(files, is_c); c_file != files.end() && !has_java) {
+    throw InputError("{:?} is C or C++, and magnet builds graphs of Java only", c_file->string());
+  }
+  const auto is_other = [&](const fs::path& file) {
+    return !is_java(file) && !(is_text(file) && (pairs_name_files || !has_java));
+  };
+  if (const auto other = std::ranges::find_if(files, is_other); other != files.end()) {
+    const std::string example = *other;
+    log_warning("passing over {} files that are not Java, such as {:?}",
+                std::erase_if(files, is_other), example);
+  }
+}
+
+// The id is the path below `root`, without the ending.
+void add_files(const Paths& files, const fs::path& root, FragmentTable& fragments) {
+  for (const fs::path& file : files) {
+    const std::string id = file.lexically_relative(root).replace_extension();
+    const auto read = [path = file.native()](size_t max_bytes) {
+      return read_start(path, max_bytes);
+    };
+    if (!fragments.add({id, "", read})) {
+      throw InputError("{:?} and another file have the same id, {}: rename one", file.string(),
+                       excerpt(id));
+    }
+  }
+}
+
+Corpus read_listed_files(const fs::path& folder, const std::vector<SplitFile>& lists) {
+  Paths files;
+  collect_files(folder, files);
+  std::erase_if(files, [&](const fs::path& file) {
+    return std::ranges::count(lists, file, &SplitFile::path) > 0;
+  });
+  keep_code(files, true);
+  Corpus corpus;
+  add_files(files, folder, corpus.fragments);
+  corpus.splits = listed_splits(lists);
+  return corpus;
+}
+
+// A data set that was written into the source is not a class.
+Paths sub_folders(const fs::path& source) {
+  Paths folders;
+  for (const fs::directory_entry& entry : list_folder(source)) {
+    if (entry.is_directory() && !fs::exists(entry.path() / kIndexName) &&
+        !fs::exists(entry.path() / kUnfinishedName)) {
+      folders.push_back(entry);
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+bool is_plain(const fs::path& source) {
+  if (fs::is_directory(source / "fragments")) return true;
+  return sub_folders(source).empty() && std::ranges::any_of(list_folder(source), [](auto& file) {
+           return is_java(file) || is_c(file);
+         });
+}
+
+Corpus read_plain(const fs::path& source) {
+  return read_listed_files(fs::is_directory(source / "fragments") ? source / "fragments" : source,
+                           find_split_files(source, kTableEndings));
+}
+
+bool is_fa_ast(const fs::path& source) {
+  return fs::is_directory(source / "bigclonebenchdata") ||
+         (!find_split_files(source, kFaAstEndings).empty() && sub_folders(source).size() == 1);
+}
+
+Corpus read_fa_ast(const fs::path& source) {
+  const Paths folders = sub_folders(source);
+  return read_listed_files(folders.size() == 1 ? folders.front() : source / "bigclonebenchdata",
+                           find_split_files(source, kFaAstEndings));
+}
+
+bool is_class_folders(const fs::path& source) {
+  return sub_folders(source).size() >= 2;
+}
+
+Corpus read_class_folders(const fs::path& source) {
+  Paths files;
+  for (const fs::path& folder : sub_folders(source)) collect_files(folder, files);
+  keep_code(files, false);
+  Corpus corpus;
+  add_files(files, source, corpus.fragments);
+  std::vector<uint32_t> members(files.size());
+  std::iota(members.begin(), members.end(), 0);
+  for (const uint32_t member : members) {
+    const std::string& id = corpus.fragments[member].id;
+    corpus.fragments.set_class(member, id.substr(0, id.find('/')));
+  }
+  corpus.splits.push_back({.name = std::string(kUndividedSplit), .members = std::move(members)});
+  return corpus;
+}
+
+}  // namespace magnet

@@ -1,0 +1,201 @@
+#include "data/sources/table_reader.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/error.h"
+#include "data/sources/text.h"
+
+namespace magnet {
+namespace {
+
+constexpr std::string_view kSeparators = "\t,;| ";
+constexpr size_t kMaxRowBytes = size_t{16} << 20;
+constexpr uint64_t kMaxLinesAboveHeader = 100;
+constexpr size_t kAbsent = std::string::npos;
+
+std::string as_column_name(std::string_view text) {
+  std::string name = lower_case(text);
+  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return name;
+}
+
+// An id may start with '#', but not with "# ".
+bool is_remark(std::string_view line) {
+  return line == "#" || line.starts_with("# ") || line.starts_with("sep=");
+}
+
+}  // namespace
+
+TableReader::TableReader(std::filesystem::path path, std::vector<Column> columns)
+    : path_(std::move(path)), columns_(std::move(columns)), file_(open_text(path_)) {
+  find_shape();
+}
+
+// Looks for a header, passing over lines that could be a title but not a row.
+void TableReader::find_shape() {
+  const auto start = file_.tellg();
+  const auto splits_into_row = [&](char separator) {
+    separator_ = separator;
+    split_line(false);
+    return filled_fields() >= required_columns();
+  };
+  std::string first_row;
+  while (lines_read_ < kMaxLinesAboveHeader && next_line()) {
+    for (const char separator : kSeparators) {
+      if (splits_into_row(separator) && adopt_header()) return;
+    }
+    if (is_remark(line_) || line_.find_first_not_of(kSeparators) == std::string::npos) continue;
+    if (first_row.empty()) first_row = line_;
+    const bool spaced_row =
+        splits_into_row(' ') && fields_[required_columns() - 1].size() == 1;  // ends in a label
+    if (spaced_row ||
+        std::ranges::any_of(kSeparators.substr(0, kSeparators.size() - 1), splits_into_row)) {
+      break;
+    }
+  }
+  line_ = first_row;
+  if (std::ranges::none_of(kSeparators, splits_into_row)) {
+    // The first row is faulty. Its likeliest separator gives the best message.
+    const size_t found = first_row.find_first_of(kSeparators);
+    separator_ = found == std::string::npos ? ' ' : first_row[found];
+  }
+  for (size_t column = 0; column < columns_.size(); ++column) places_.push_back(column);
+  file_.seekg(start);
+  lines_read_ = 0;
+}
+
+bool TableReader::adopt_header() {
+  std::vector<std::string> names;
+  for (const std::string& field : fields_) names.push_back(as_column_name(field));
+  if (separator_ == ' ' && fields_.front() == "#") names.erase(names.begin());
+  std::vector<size_t> places;
+  for (const Column& column : columns_) {
+    auto found = names.end();
+    for (const std::string_view name : column.names) {
+      if (found == names.end()) found = std::ranges::find(names, as_column_name(name));
+    }
+    if (found == names.end() && column.required) return false;
+    places.push_back(found == names.end() ? kAbsent : found - names.begin());
+  }
+  for (const size_t place : places) {
+    if (place != kAbsent && std::ranges::count(names, names[place]) > 1) {
+      row_line_ = lines_read_;
+      fail(fmt::format("two columns are named {}: remove one", excerpt(names[place])));
+    }
+  }
+  places_ = std::move(places);
+  header_ = fields_;
+  return true;
+}
+
+void TableReader::require_header() const {
+  if (!has_header()) {
+    throw InputError("{} needs a header with the columns {}", path_.string(), required_names());
+  }
+}
+
+bool TableReader::next_line() {
+  if (!read_line(file_, line_, kMaxRowBytes)) return false;
+  ++lines_read_;
+  if (line_.size() == kMaxRowBytes) {
+    row_line_ = lines_read_;
+    fail("the line is longer than 16 MiB, so this is not a table");
+  }
+  return true;
+}
+
+bool TableReader::split_line(bool continues) {
+  if (!continues) fields_.clear();
+  const std::string_view ends = separator_ == ' ' ? " \t" : std::string_view(&separator_, 1);
+  std::string_view rest = line_;
+  for (bool quoted = continues;; quoted = false) {
+    if (!quoted) {
+      while (rest.starts_with(' ') || (separator_ != '\t' && rest.starts_with('\t'))) {
+        rest.remove_prefix(1);
+      }
+      fields_.emplace_back();
+      quoted = rest.starts_with('"');
+      if (quoted) rest.remove_prefix(1);
+    }
+    while (quoted) {
+      const size_t quote = rest.find('"');
+      fields_.back() += rest.substr(0, quote);
+      if (quote == std::string_view::npos) return false;
+      rest.remove_prefix(quote + 1);
+      quoted = rest.starts_with('"');  // two quotes stand for one
+      if (quoted) {
+        fields_.back() += '"';
+        rest.remove_prefix(1);
+      }
+    }
+    const size_t end = ends.size() == 1 ? rest.find(separator_) : rest.find_first_of(ends);
+    fields_.back() += trim(rest.substr(0, end));
+    if (end == std::string_view::npos) return true;
+    rest.remove_prefix(end + 1);
+  }
+}
+
+bool TableReader::next() {
+  while (next_line()) {
+    if (is_remark(line_)) continue;
+    row_line_ = lines_read_;
+    for (bool closed = split_line(false); !closed; closed = split_line(true)) {
+      if (fields_.back().size() > kMaxRowBytes || !next_line()) fail("a quote is never closed");
+      fields_.back() += '\n';
+    }
+    // The header comes again where files were joined.
+    if (filled_fields() == 0 || fields_ == header_) continue;
+    ++rows_;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].required && places_[column] >= fields_.size()) {
+        fail(
+            fmt::format("expected the columns {}, but found {}", required_names(), excerpt(line_)));
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+std::string_view TableReader::operator[](size_t column) const {
+  return places_[column] < fields_.size() ? trim(fields_[places_[column]]) : std::string_view();
+}
+
+double TableReader::number(size_t column) const {
+  std::string text((*this)[column]);
+  // No number of these tables has a separator of thousands.
+  std::ranges::replace(text, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    fail(fmt::format("{} must be a number, not {}", columns_[column].names.front(),
+                     excerpt((*this)[column])));
+  }
+  return value;
+}
+
+void TableReader::fail(std::string_view problem) const {
+  throw InputError("{}:{}: {}", path_.string(), row_line_, problem);
+}
+
+size_t TableReader::filled_fields() const {
+  return std::ranges::count_if(fields_, [](const std::string& field) { return !field.empty(); });
+}
+
+size_t TableReader::required_columns() const {
+  return std::ranges::count(columns_, true, &Column::required);
+}
+
+std::string TableReader::required_names() const {
+  std::vector<std::string_view> names;
+  for (const Column& column : columns_) {
+    if (column.required) names.push_back(column.names.front());
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+}  // namespace magnet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "graphs/clone_type.h"
+
+namespace magnet {
+
+struct SplitInfo {
+  std::string name;
+  uint64_t pairs = 0;
+  uint64_t clones = 0;
+  // Listed in the source, but left out because a fragment has no graphs or does not exist.
+  uint64_t lost_pairs = 0;
+  std::array<uint64_t, kCloneTypeNames.size()> types{};
+};
+
+}  // namespace magnet

@@ -1,0 +1,179 @@
+#include "data/store/array_file.h"
+
+#include <hdf5.h>
+#include <highfive/H5Utility.hpp>
+#include <highfive/highfive.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/hash.h"
+
+namespace magnet {
+namespace {
+
+// A read inflates whole chunks, so they are about the size of a few fragments.
+constexpr size_t kChunkElements = 4096;
+constexpr unsigned kDeflateLevel = 1;
+constexpr size_t kChunkCacheSlots = 7;
+constexpr size_t kChunkCacheBytes = 2 * kChunkElements * sizeof(uint32_t);
+constexpr size_t kImageGrowthBytes = size_t{1} << 20;
+
+// Most builds of HDF5 are not thread-safe.
+std::mutex hdf5_mutex;
+
+// Held around every use of HDF5. Its errors reach us as exceptions, so it need not print them.
+struct Hdf5Turn {
+  std::scoped_lock<std::mutex> lock{hdf5_mutex};
+  HighFive::SilenceHDF5 silence;
+};
+
+// A setting that HighFive has no class for.
+struct Property {
+  std::function<herr_t(hid_t)> set;
+
+  void apply(hid_t list) const {
+    if (set(list) < 0) throw std::runtime_error("HDF5 refused a setting");
+  }
+};
+
+HighFive::DataType unsigned_type(size_t width) {
+  if (width == sizeof(uint8_t)) return HighFive::create_datatype<uint8_t>();
+  if (width == sizeof(uint32_t)) return HighFive::create_datatype<uint32_t>();
+  return HighFive::create_datatype<uint64_t>();
+}
+
+// Without times, equal arrays make equal files.
+const Property kWithoutTimes{[](hid_t list) { return H5Pset_obj_track_times(list, false); }};
+
+HighFive::File create_in_memory() {
+  HighFive::FileAccessProps access;
+  access.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
+  access.add(Property{[](hid_t list) { return H5Pset_fapl_core(list, kImageGrowthBytes, false); }});
+  HighFive::FileCreateProps creation;
+  creation.add(kWithoutTimes);
+  // HDF5 looks for a file of this name, and there can be none.
+  return {"/dev/null/image", HighFive::File::Truncate, creation, access};
+}
+
+std::string image_of(HighFive::File& file) {
+  file.flush();
+  const ssize_t size = H5Fget_file_image(file.getId(), nullptr, 0);
+  std::string image(std::max<ssize_t>(size, 0), '\0');
+  if (size < 0 || H5Fget_file_image(file.getId(), image.data(), image.size()) != size) {
+    throw std::runtime_error("HDF5 could not lay out a shard");
+  }
+  return image;
+}
+
+template <class Read>
+auto naming_faults(const std::filesystem::path& path, const Read& read) {
+  const Hdf5Turn turn;
+  try {
+    return read();
+  } catch (const HighFive::Exception& error) {
+    throw InputError("{} is damaged ({}): copy it again, or rerun `magnet preprocess`",
+                     path.string(), error.what());
+  }
+}
+
+}  // namespace
+
+void ArrayWriter::add_strings(const std::string& name, const std::vector<std::string>& strings) {
+  std::string bytes;
+  std::vector<uint64_t> offsets = {0};
+  for (const std::string& text : strings) {
+    bytes += text;
+    offsets.push_back(bytes.size());
+  }
+  arrays_.push_back({name + "_bytes", 1, std::move(bytes)});
+  add(name + "_offsets", offsets);
+}
+
+ArrayImage ArrayWriter::finish() const {
+  uint64_t content = 0;
+  for (const Array& array : arrays_) {
+    content = hash_bytes(array.bytes, hash_bytes(array.name, content));
+  }
+  const Hdf5Turn turn;
+  HighFive::File file = create_in_memory();
+  file.createAttribute("version", kDataFormatVersion);
+  for (const Array& array : arrays_) {
+    const size_t count = array.bytes.size() / array.width;
+    HighFive::DataSetCreateProps storage;
+    storage.add(kWithoutTimes);
+    if (count > 0) {
+      storage.add(HighFive::Chunking({std::min(count, kChunkElements)}));
+      storage.add(HighFive::Shuffle());
+      storage.add(HighFive::Deflate(kDeflateLevel));
+      storage.add(Property{H5Pset_fletcher32});
+    }
+    const HighFive::DataType type = unsigned_type(array.width);
+    auto stored = file.createDataSet(array.name, HighFive::DataSpace({count}), type, storage);
+    if (count > 0) stored.write_raw(array.bytes.data(), type);
+  }
+  return {image_of(file), content};
+}
+
+struct ArrayReader::Handles {
+  HighFive::File file;
+  std::map<std::string, HighFive::DataSet> arrays;
+
+  const HighFive::DataSet& array(const std::string& name) {
+    if (const auto open = arrays.find(name); open != arrays.end()) return open->second;
+    HighFive::DataSetAccessProps access;
+    access.add(HighFive::Caching(kChunkCacheSlots, kChunkCacheBytes));
+    return arrays.emplace(name, file.getDataSet(name, access)).first->second;
+  }
+};
+
+ArrayReader::ArrayReader(std::filesystem::path path) : path_(std::move(path)) {
+  naming_faults(path_, [&] {
+    HighFive::FileAccessProps access;
+    // Shards never change, and some cluster file systems refuse locks.
+    access.add(Property{[](hid_t list) { return H5Pset_file_locking(list, false, true); }});
+    HighFive::File file(path_.string(), HighFive::File::ReadOnly, access);
+    const auto version = file.getAttribute("version").read<uint32_t>();
+    if (version != kDataFormatVersion) {
+      throw InputError("{} has format version {}, and this magnet reads version {}: update magnet",
+                       path_.string(), version, kDataFormatVersion);
+    }
+    handles_ = std::make_unique<Handles>(Handles{std::move(file), {}});
+  });
+}
+
+ArrayReader::~ArrayReader() {
+  const Hdf5Turn turn;
+  handles_.reset();
+}
+
+uint64_t ArrayReader::size(const std::string& name) const {
+  return naming_faults(path_, [&] { return handles_->array(name).getElementCount(); });
+}
+
+void ArrayReader::read_into(const std::string& name, size_t width, uint64_t first, uint64_t count,
+                            void* values) const {
+  if (count == 0) return;
+  naming_faults(path_, [&] {
+    handles_->array(name)
+        .select(std::vector<size_t>{first}, std::vector<size_t>{count})
+        .read_raw(static_cast<char*>(values), unsigned_type(width));
+  });
+}
+
+std::vector<std::string> ArrayReader::read_strings(const std::string& name) const {
+  const auto bytes = read<char>(name + "_bytes");
+  const auto offsets = read<uint64_t>(name + "_offsets");
+  const std::string_view text(bytes.data(), bytes.size());
+  std::vector<std::string> strings;
+  strings.reserve(offsets.size());
+  for (size_t i = 1; i < offsets.size(); ++i) {
+    strings.emplace_back(text.substr(offsets[i - 1], offsets[i] - offsets[i - 1]));
+  }
+  return strings;
+}
+
+}  // namespace magnet

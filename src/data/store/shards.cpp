@@ -1,0 +1,205 @@
+#include "data/store/shards.h"
+
+namespace magnet {
+namespace {
+
+constexpr size_t kViews = kViewNames.size();
+
+// The elements of an array that belong to one fragment, view by view.
+class ViewRanges {
+ public:
+  ViewRanges(const ArrayReader& shard, const std::string& offsets, uint64_t position)
+      : shard_(shard), offsets_(shard.read<uint64_t>(offsets, position * kViews, kViews + 1)) {}
+
+  std::vector<uint32_t> read(const std::string& array) const {
+    return shard_.read<uint32_t>(array, offsets_.front(), offsets_.back() - offsets_.front());
+  }
+  size_t begin(size_t view) const { return offsets_[view] - offsets_.front(); }
+  size_t end(size_t view) const { return begin(view + 1); }
+  size_t size(size_t view) const { return end(view) - begin(view); }
+
+ private:
+  const ArrayReader& shard_;
+  std::vector<uint64_t> offsets_;
+};
+
+}  // namespace
+
+uint32_t StringTable::add(const std::string& text) {
+  const auto [entry, is_new] = numbers_.try_emplace(text, strings_.size());
+  if (is_new) strings_.push_back(text);
+  return entry->second;
+}
+
+void GraphShardWriter::add(const ParsedFragment& fragment) {
+  statuses_.push_back(static_cast<uint8_t>(fragment.status));
+  reasons_.push_back(fragment.reason);
+  if (!has_graphs(fragment.status)) return;
+  for (const Graph& graph : fragment.views) add_graph(graph);
+  token_hashes_.push_back(fragment.signature.exact_hash);
+  for (const auto* part : {&fragment.signature.tokens, &fragment.signature.lines}) {
+    signatures_.insert(signatures_.end(), part->begin(), part->end());
+    signature_offsets_.push_back(signatures_.size());
+  }
+}
+
+void GraphShardWriter::add_graph(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    kinds_.push_back(strings_.add(node.kind));
+    token_counts_.push_back(node.tokens.size());
+    for (const std::string& token : node.tokens) tokens_.push_back(strings_.add(token));
+  }
+  for (const Edge& edge : graph.edges) {
+    sources_.push_back(edge.from);
+    targets_.push_back(edge.to);
+  }
+  node_offsets_.push_back(kinds_.size());
+  token_offsets_.push_back(tokens_.size());
+  edge_offsets_.push_back(sources_.size());
+}
+
+ArrayImage GraphShardWriter::finish() const {
+  ArrayWriter file;
+  file.add_strings("string", strings_.strings());
+  file.add("node_offsets", node_offsets_);
+  file.add("kinds", kinds_);
+  file.add("token_counts", token_counts_);
+  file.add("token_offsets", token_offsets_);
+  file.add("tokens", tokens_);
+  file.add("edge_offsets", edge_offsets_);
+  file.add("sources", sources_);
+  file.add("targets", targets_);
+  file.add("statuses", statuses_);
+  file.add_strings("reason", reasons_);
+  file.add("token_hashes", token_hashes_);
+  file.add("signature_offsets", signature_offsets_);
+  file.add("signatures", signatures_);
+  return file.finish();
+}
+
+std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard) {
+  const auto statuses = graph_shard.read<ParseStatus>("statuses");
+  const auto reasons = graph_shard.read_strings("reason");
+  const auto hashes = graph_shard.read<uint64_t>("token_hashes");
+  const auto offsets = graph_shard.read<uint64_t>("signature_offsets");
+  const auto signatures = graph_shard.read<uint32_t>("signatures");
+  const auto part = [&](size_t number) {
+    return std::vector(signatures.data() + offsets[number],
+                       signatures.data() + offsets[number + 1]);
+  };
+  std::vector<FragmentOutcome> outcomes;
+  for (size_t i = 0, stored = 0; i < statuses.size(); ++i) {
+    outcomes.push_back({statuses[i], reasons[i], {}});
+    if (!has_graphs(statuses[i])) continue;
+    CloneSignature& signature = outcomes.back().signature;
+    signature.exact_hash = hashes[stored];
+    signature.tokens = part(2 * stored);
+    signature.lines = part(2 * stored + 1);
+    ++stored;
+  }
+  return outcomes;
+}
+
+StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
+                             std::span<const uint32_t> string_map) {
+  const ViewRanges nodes(graph_shard, "node_offsets", position);
+  const ViewRanges words(graph_shard, "token_offsets", position);
+  const ViewRanges edges(graph_shard, "edge_offsets", position);
+  const auto kinds = nodes.read("kinds");
+  const auto token_counts = nodes.read("token_counts");
+  const auto tokens = words.read("tokens");
+  const auto sources = edges.read("sources");
+  const auto targets = edges.read("targets");
+
+  StoredFragment fragment;
+  for (size_t view = 0; view < kViews; ++view) {
+    StoredGraph& graph = fragment[view];
+    graph.kinds.reserve(nodes.size(view));
+    graph.token_offsets.reserve(nodes.size(view) + 1);
+    graph.tokens.reserve(words.size(view));
+    graph.edges.reserve(edges.size(view));
+    graph.token_offsets.push_back(0);
+    for (size_t i = nodes.begin(view); i < nodes.end(view); ++i) {
+      graph.kinds.push_back(string_map[kinds[i]]);
+      graph.token_offsets.push_back(graph.token_offsets.back() + token_counts[i]);
+    }
+    for (size_t i = words.begin(view); i < words.end(view); ++i) {
+      graph.tokens.push_back(string_map[tokens[i]]);
+    }
+    for (size_t i = edges.begin(view); i < edges.end(view); ++i) {
+      graph.edges.push_back({sources[i], targets[i]});
+    }
+  }
+  return fragment;
+}
+
+std::span<const uint32_t> FragmentIndex::string_map(size_t shard) const {
+  return {string_maps.data() + string_map_offsets[shard],
+          string_maps.data() + string_map_offsets[shard + 1]};
+}
+
+void IndexWriter::add_fragment(const std::string& id, const std::string& class_name) {
+  index_.ids.push_back(id);
+  index_.classes.push_back(class_name);
+}
+
+void IndexWriter::add_shard(const ArrayReader& graph_shard) {
+  for (const std::string& text : graph_shard.read_strings("string")) {
+    index_.string_maps.push_back(strings_.add(text));
+  }
+  index_.string_map_offsets.push_back(index_.string_maps.size());
+  for (const uint64_t hash : graph_shard.read<uint64_t>("token_hashes")) {
+    index_.token_hashes.push_back(hash);
+  }
+  const auto offsets = graph_shard.read<uint64_t>("node_offsets");
+  for (size_t i = 1; i < offsets.size(); ++i) {
+    index_.node_counts.push_back(offsets[i] - offsets[i - 1]);
+  }
+}
+
+ArrayImage IndexWriter::finish() const {
+  ArrayWriter file;
+  file.add_strings("id", index_.ids);
+  file.add_strings("class", index_.classes);
+  file.add("token_hashes", index_.token_hashes);
+  file.add("node_counts", index_.node_counts);
+  file.add_strings("string", strings_.strings());
+  file.add("string_maps", index_.string_maps);
+  file.add("string_map_offsets", index_.string_map_offsets);
+  return file.finish();
+}
+
+FragmentIndex read_index(const ArrayReader& file) {
+  return {.ids = file.read_strings("id"),
+          .classes = file.read_strings("class"),
+          .token_hashes = file.read<uint64_t>("token_hashes"),
+          .node_counts = file.read<uint32_t>("node_counts"),
+          .strings = file.read_strings("string"),
+          .string_maps = file.read<uint32_t>("string_maps"),
+          .string_map_offsets = file.read<uint64_t>("string_map_offsets")};
+}
+
+ArrayImage write_pair_shard(std::span<const Pair> pairs) {
+  ArrayWriter file;
+  const auto add_column = [&]<class T>(const std::string& name, T Pair::* field) {
+    std::vector<std::conditional_t<sizeof(T) == 1, uint8_t, T>> column(pairs.size());
+    for (size_t i = 0; i < pairs.size(); ++i) column[i] = static_cast<uint32_t>(pairs[i].*field);
+    file.add(name, column);
+  };
+  add_column("a", &Pair::a);
+  add_column("b", &Pair::b);
+  add_column("labels", &Pair::clone);
+  add_column("types", &Pair::type);
+  return file.finish();
+}
+
+void append_pairs(const ArrayReader& pair_shard, uint64_t first, uint64_t count,
+                  std::vector<Pair>& pairs) {
+  const auto a = pair_shard.read<uint32_t>("a", first, count);
+  const auto b = pair_shard.read<uint32_t>("b", first, count);
+  const auto labels = pair_shard.read<uint8_t>("labels", first, count);
+  const auto types = pair_shard.read<CloneType>("types", first, count);
+  for (size_t i = 0; i < count; ++i) pairs.push_back({a[i], b[i], labels[i] != 0, types[i]});
+}
+
+}  // namespace magnet

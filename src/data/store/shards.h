@@ -1,0 +1,99 @@
+#pragma once
+
+// The arrays of the three kinds of HDF5 file, written and read side by side. See docs/shards.md.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "data/pair.h"
+#include "data/store/array_file.h"
+#include "data/stored_fragment.h"
+#include "graphs/fragment.h"
+
+namespace magnet {
+
+// Numbers strings in the order of their first use.
+class StringTable {
+ public:
+  uint32_t add(const std::string& text);
+  const std::vector<std::string>& strings() const { return strings_; }
+
+ private:
+  std::unordered_map<std::string, uint32_t> numbers_;
+  std::vector<std::string> strings_;
+};
+
+constexpr bool has_graphs(ParseStatus status) {
+  return status == ParseStatus::clean || status == ParseStatus::recovered;
+}
+
+// A graph shard has its own string table, so that it can be written, and kept, without the others.
+class GraphShardWriter {
+ public:
+  void add(const ParsedFragment& fragment);
+  // Of the fragments that have graphs.
+  uint64_t count() const { return token_hashes_.size(); }
+  ArrayImage finish() const;
+
+ private:
+  void add_graph(const Graph& graph);
+
+  StringTable strings_;
+  std::vector<uint8_t> statuses_;
+  std::vector<std::string> reasons_;
+  std::vector<uint64_t> node_offsets_ = {0}, token_offsets_ = {0}, edge_offsets_ = {0};
+  std::vector<uint32_t> kinds_, token_counts_, tokens_, sources_, targets_;
+  std::vector<uint64_t> token_hashes_;
+  std::vector<uint64_t> signature_offsets_ = {0};
+  std::vector<uint32_t> signatures_;
+};
+
+// What became of one fragment of the source.
+struct FragmentOutcome {
+  ParseStatus status = ParseStatus::clean;
+  std::string reason;
+  CloneSignature signature;
+};
+
+// One for each call of GraphShardWriter::add.
+std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard);
+
+// `string_map` turns the shard's string numbers into the data set's.
+StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
+                             std::span<const uint32_t> string_map);
+
+// What is known of every fragment without opening a graph shard.
+struct FragmentIndex {
+  std::vector<std::string> ids;
+  std::vector<std::string> classes;
+  std::vector<uint64_t> token_hashes;
+  std::vector<uint32_t> node_counts;  // [fragments, views]
+  std::vector<std::string> strings;
+  std::vector<uint32_t> string_maps;
+  std::vector<uint64_t> string_map_offsets = {0};  // [graph shards + 1]
+
+  std::span<const uint32_t> string_map(size_t shard) const;
+};
+
+class IndexWriter {
+ public:
+  // Both in the order of the data set.
+  void add_fragment(const std::string& id, const std::string& class_name);
+  void add_shard(const ArrayReader& graph_shard);
+  ArrayImage finish() const;
+
+ private:
+  FragmentIndex index_;
+  StringTable strings_;
+};
+
+FragmentIndex read_index(const ArrayReader& file);
+
+ArrayImage write_pair_shard(std::span<const Pair> pairs);
+void append_pairs(const ArrayReader& pair_shard, uint64_t first, uint64_t count,
+                  std::vector<Pair>& pairs);
+
+}  // namespace magnet
