@@ -1,0 +1,52 @@
+"""Reads magnet's model file."""
+
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+from safetensors import safe_open
+from safetensors.torch import load_file
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Config:
+    """The `model.` keys that shape the network and its input."""
+
+    views: list[str]
+    width: int
+    gcn_layers: int
+    heads: int
+    head_size: int
+    ffn_width: int
+    set2set_steps: int
+    dropout: float
+    sub_tokens: bool
+    statement_tokens: bool
+    hash_buckets: int
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    config: Config
+    kinds: list[bytes]
+    tokens: list[bytes]
+    weights: dict[str, Tensor]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+        if (metadata.get("format"), metadata.get("version")) != ("magnet-model", "1"):
+            raise ValueError(f"{path} is not a magnet model file of version 1")
+        keys = json.loads(metadata["config"])
+        if keys["model.name"] != "magnet":
+            raise ValueError(f"{path} holds a {keys['model.name']} model; the peer runs MAGNET")
+        vocabulary = json.loads(metadata["vocabulary"])
+        return cls(
+            config=Config(**{field.name: keys[f"model.{field.name}"] for field in fields(Config)}),
+            kinds=[kind.encode("latin-1") for kind in vocabulary["kinds"]],
+            tokens=[token.encode("latin-1") for token in vocabulary["tokens"]],
+            weights=load_file(path),
+        )

@@ -1,0 +1,92 @@
+"""Reads a preprocessed data set, as docs/shards.md describes it."""
+
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import numpy as np
+
+from peer.arrays import Indices, offsets_of
+
+VIEWS = ["ast", "cfg", "dfg"]
+GRAPH_ARRAYS = [
+    *("node_offsets", "kinds", "token_counts"),
+    *("token_offsets", "tokens"),
+    *("edge_offsets", "sources", "targets"),
+]
+
+
+@dataclass(frozen=True)
+class StoredGraph:
+    """Kinds and tokens are numbers in the data set's strings."""
+
+    kinds: Indices  # [nodes]
+    token_offsets: Indices  # [nodes + 1] into `tokens`
+    tokens: Indices
+    edges: Indices  # [2, edges]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    sides: Indices  # [pairs, 2], fragment numbers
+    clones: Indices  # [pairs], 1 or 0
+
+    def __len__(self) -> int:
+        return len(self.clones)
+
+    def __getitem__(self, which: slice | Indices) -> Self:
+        return type(self)(self.sides[which], self.clones[which])
+
+
+class Dataset:
+    """Holds every graph in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        if (manifest.get("format"), manifest.get("version")) != ("magnet-dataset", 1):
+            raise ValueError(f"{folder} is not a magnet data set of version 1")
+        self._splits = manifest["splits"]
+
+        names = ["string_bytes", "string_offsets", "string_maps", "string_map_offsets"]
+        index = self._read(manifest["index"], names)
+        text = index["string_bytes"].astype(np.uint8).tobytes()
+        self.strings = [text[start:end] for start, end in pairwise(index["string_offsets"])]
+
+        self._places: list[tuple[dict[str, Indices], int]] = []
+        for number, entry in enumerate(manifest["graph_shards"]):
+            shard = self._read(entry, GRAPH_ARRAYS)
+            string_map = index["string_maps"][piece(index["string_map_offsets"], number)]
+            shard |= {name: string_map[shard[name]] for name in ("kinds", "tokens")}
+            self._places += [(shard, position) for position in range(entry["count"])]
+
+    def graph(self, fragment: int, view: str) -> StoredGraph:
+        shard, position = self._places[fragment]
+        number = len(VIEWS) * position + VIEWS.index(view)
+        nodes, edges = piece(shard["node_offsets"], number), piece(shard["edge_offsets"], number)
+        return StoredGraph(
+            kinds=shard["kinds"][nodes],
+            token_offsets=offsets_of(shard["token_counts"][nodes]),
+            tokens=shard["tokens"][piece(shard["token_offsets"], number)],
+            edges=np.stack([shard["sources"][edges], shard["targets"][edges]]),
+        )
+
+    def pairs(self, split: str) -> Pairs:
+        usable = [name for name, facts in self._splits.items() if facts["pairs"]]
+        if split not in usable:
+            raise ValueError(f"{self._folder} has no pairs in {split!r}; try one of {usable}")
+        names = ["a", "b", "labels"]
+        shards = [self._read(entry, names) for entry in self._splits[split]["shards"]]
+        a, b, labels = (np.concatenate([shard[name] for shard in shards]) for name in names)
+        return Pairs(np.stack([a, b], axis=1), labels)
+
+    def _read(self, entry: dict[str, Any], names: list[str]) -> dict[str, Indices]:
+        with h5py.File(self._folder / entry["file"], "r", locking=False) as file:
+            return {name: file[name][:].astype(np.int64) for name in names}
+
+
+def piece(offsets: Indices, number: int) -> slice:
+    return slice(offsets[number], offsets[number + 1])
