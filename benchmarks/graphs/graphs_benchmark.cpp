@@ -7,6 +7,7 @@
 #include <ctime>
 #include <exception>
 #include <filesystem>
+#include <iostream>
 #include <limits>
 #include <sstream>
 #include <string>
@@ -95,13 +96,32 @@ void measure_functions(const fs::path& file) {
   measure_typing(signatures);
 }
 
+// Reads {"sources": [text], "pairs": [[a, b]]} and prints each pair's type. See clone_types.py.
+void print_types(std::istream& input) {
+  const auto job = nlohmann::json::parse(input);
+  std::vector<ParsedFragment> fragments;
+  for (const auto& source : job.at("sources")) {
+    fragments.push_back(parse_fragment(source.get<std::string>()));
+    fragments.back().views = {};
+  }
+  for (const auto& pair : job.at("pairs")) {
+    const CloneSignature& a = fragments.at(pair.at(0)).signature;
+    const CloneSignature& b = fragments.at(pair.at(1)).signature;
+    const bool parsed = !a.tokens.empty() && !b.tokens.empty();
+    fmt::print("{}\n",
+               parsed ? kCloneTypeNames.at(static_cast<size_t>(classify_clone(a, b))) : "-");
+  }
+}
+
 }  // namespace
 }  // namespace magnet
 
 int main(int argc, char** argv) try {  // NOLINT(bugprone-exception-escape): only if stderr is gone
   using namespace magnet;
-  if (argc != 2) throw InputError("usage: graphs_benchmark data.jsonl|FOLDER");
-  if (std::filesystem::is_directory(argv[1])) {
+  if (argc != 2) throw InputError("usage: graphs_benchmark data.jsonl|FOLDER|--types");
+  if (std::string_view(argv[1]) == "--types") {
+    print_types(std::cin);
+  } else if (std::filesystem::is_directory(argv[1])) {
     measure_folder(argv[1]);
   } else {
     measure_functions(argv[1]);

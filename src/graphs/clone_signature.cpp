@@ -15,9 +15,40 @@ namespace {
 using Sequence = std::span<const uint32_t>;
 
 std::string_view abstracted(const SyntaxNode& token) {
-  if (token.role == Role::name || token.role == Role::primitive) return "<name>";
+  if (token.role == Role::name) return "<name>";
   return token.role == Role::literal ? "<literal>" : token.text;
 }
+
+// Lays tokens out as BigCloneBench's pretty-printer does: a line for each statement and each
+// header, with `} else {` on one. It is shown every node, in pre-order.
+class LineBreaker {
+ public:
+  void enter(const SyntaxNode& node) {
+    while (!ancestors_.empty() && ancestors_.back()->end() <= &node) ancestors_.pop_back();
+    const bool is_statement =
+        node.kind.ends_with("_statement") || node.kind == "local_variable_declaration";
+    if (is_statement && node.field != "alternative" && node.field != "init") pending_ = true;
+    if (node.size > 1) ancestors_.push_back(&node);
+  }
+
+  bool starts_line(const SyntaxNode& token) {
+    const std::string_view text = token.text;
+    const std::string_view parent = ancestors_.empty() ? "" : ancestors_.back()->kind;
+    const bool continues = text == "else" || text == "catch" || text == "finally" ||
+                           (text == "while" && parent == "do_statement");
+    const bool starts = pending_ && !(after_brace_ && continues);
+    after_brace_ = text == "}";
+    pending_ = text == ";"
+                   ? parent != "for_statement"
+                   : (after_brace_ || text == "{") && !parent.ends_with("array_initializer");
+    return starts;
+  }
+
+ private:
+  std::vector<const SyntaxNode*> ancestors_;
+  bool pending_ = true;
+  bool after_brace_ = false;
+};
 
 // Numbers the distinct values of one sequence from 1. The values are hashes already.
 class Alphabet {
@@ -117,19 +148,16 @@ CloneType band_by_diff(Sequence a, Sequence b) {
 
 CloneSignature clone_signature(const SyntaxNode& root) {
   CloneSignature signature;
-  uint64_t line = 0;
-  const auto end_line = [&] {
-    if (line != 0) signature.lines.push_back(static_cast<uint32_t>(line));
-    line = 0;
-  };
+  signature.tokens.reserve(root.size);
+  LineBreaker breaker;
   for (const SyntaxNode& node : root.subtree()) {
+    breaker.enter(node);
     if (node.size > 1 || node.text.empty()) continue;
     signature.exact_hash = hash_bytes(node.text, signature.exact_hash);
     signature.tokens.push_back(static_cast<uint32_t>(hash_bytes(abstracted(node))));
-    line = mix(line, signature.tokens.back());
-    if (node.text == ";" || node.text == "{" || node.text == "}") end_line();
+    if (breaker.starts_line(node)) signature.lines.push_back(0);
+    signature.lines.back() = mix(signature.lines.back(), signature.tokens.back());
   }
-  end_line();
   return signature;
 }
 

@@ -84,11 +84,15 @@ class Batch {
     const uint32_t member = site.access.place.member;
     const auto same_variable = std::ranges::equal_range(
         definitions_, variable_of(site), {}, [](const Site* other) { return variable_of(*other); });
+    if (same_variable.empty()) return 0;
+    if (member == Place::kWhole) {
+      const Definitions run = ~Definitions{0} >> (kBatchSize - same_variable.size());
+      return run << (same_variable.begin() - definitions_.begin());
+    }
     Definitions touched = 0;
     for (auto other = same_variable.begin(); other != same_variable.end(); ++other) {
       const uint32_t defined = (*other)->access.place.member;
-      if (member == Place::kWhole || member == defined ||
-          (defined == Place::kWhole && site.access.mode == Mode::read)) {
+      if (member == defined || (defined == Place::kWhole && site.access.mode == Mode::read)) {
         touched |= Definitions{1} << (other - definitions_.begin());
       }
     }

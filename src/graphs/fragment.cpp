@@ -34,12 +34,12 @@ Lowered unparsable(std::string reason) {
 
 Lowered lower(std::string_view source, size_t max_bytes, size_t max_nodes) {
   if (source.size() > max_bytes) throw Oversized(max_bytes, "bytes");
+  if (source.substr(0, 4).find('\0') != std::string_view::npos) {
+    return unparsable("it is binary or UTF-16; save it as UTF-8");
+  }
   Lowered lowered;
   lowered.tree = parse_java(source, max_nodes);
   const SyntaxTree& tree = lowered.tree;
-  if (tree.damage > 0 && source.find('\0') != std::string_view::npos) {
-    return unparsable("it holds NUL bytes, as UTF-16 does; save it as UTF-8");
-  }
   if (tree.damage == 0 && tree.root().named_children().empty()) return unparsable("no code");
   lowered.functions = lower_java(tree.root());
   if (tree.damage == 0) return lowered;

@@ -10,6 +10,8 @@ namespace {
 using Mode = Access::Mode;
 using Receiver = JavaClasses::Call::Receiver;
 
+constexpr size_t kUsualTokens = 8;  // of a statement
+
 const SyntaxNode* first_named_child(const SyntaxNode& node) {
   const auto inside = node.subtree().subspan(1);
   const auto found = std::ranges::find_if(inside, &SyntaxNode::named);
@@ -52,6 +54,7 @@ std::string_view simple_type_name(const SyntaxNode* type) {
 }
 
 void add_own_tokens(const SyntaxNode& node, Node& out) {
+  if (out.tokens.empty()) out.tokens.reserve(kUsualTokens);
   for (const SyntaxNode* part = &node; part != node.end();) {
     if (part->is_token() && !part->text.empty()) out.tokens.push_back(part->token());
     const bool nested = part->kind == "lambda_expression" || part->kind == "switch_expression" ||

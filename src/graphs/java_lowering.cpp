@@ -231,18 +231,21 @@ class JavaLowering final : JavaExpressions::Host {
                    [&](Block& out) { lower_statement(body, out); });
   }
 
-  // An initial value is a function only if it holds statements: a lambda or a switch.
+  // An initial value is a function only if it holds statements: a lambda or a switch. So is one
+  // in a local class that captures a variable.
   void lower_field(const SyntaxNode& field) {
-    bool has_statements = false;
+    bool is_function = false;
     std::vector<const SyntaxNode*> anonymous_classes;
     for (const SyntaxNode* part = &field; part != field.end();) {
-      has_statements |= part->kind == "lambda_expression" || part->kind == "switch_expression";
+      is_function |= part->kind == "lambda_expression" || part->kind == "switch_expression";
+      is_function |= part->kind == "identifier" && part->field != "field" &&
+                     part->field != "name" && variables_.is_local(variables_.find(part->text));
       if (part->child_of_kind("class_body") != nullptr) anonymous_classes.push_back(part);
       part = part->kind == "class_body" ? part->end() : part + 1;
     }
     const SyntaxNode* declarator = field.child("declarator");
     const SyntaxNode* name = (declarator != nullptr ? *declarator : field).child("name");
-    if (has_statements && name != nullptr) {
+    if (is_function && name != nullptr) {
       lower_function(name->token(), field, {}, [&](Block& body) { add_step(field, &field, body); });
     } else {
       for (const SyntaxNode* creation : anonymous_classes) lower_class(*creation);
@@ -524,6 +527,7 @@ class JavaLowering final : JavaExpressions::Host {
     const LabelId next_round = next_label_++;
     const size_t outer_targets = context_.targets.size();
     while (statement != nullptr && statement->kind == "labeled_statement") {
+      if (context_.targets.size() > kMaxNesting) throw Oversized(kMaxNesting, "levels of nesting");
       const std::vector<const SyntaxNode*> parts = statement->named_children();
       context_.targets.push_back(
           {JumpTarget::Kind::labelled, next_label_++, next_round, (statement + 1)->text});
@@ -614,10 +618,12 @@ class JavaLowering final : JavaExpressions::Host {
     Switch choice{{}, result.has_value()};
     for (const SyntaxNode* group : body->named_children()) {
       const bool is_rule = group->kind == "switch_rule";
-      std::optional<Scope> case_scope;
-      if (is_rule) case_scope.emplace(variables_);
+      std::optional<Scope> pattern_scope;  // plain groups share their declarations
       for (const SyntaxNode* part : group->named_children()) {
         if (part->kind == "switch_label") {
+          if (!pattern_scope && part->child_of_kind("pattern") != nullptr) {
+            pattern_scope.emplace(variables_);
+          }
           lower_case_label(*part, selector, selected, choice);
         } else if (choice.cases.empty()) {
           continue;

@@ -23,10 +23,10 @@ Role java_role(std::string_view kind) {
   if (among({"true", "false"}) || (kind.ends_with("_literal") && kind != "class_literal")) {
     return Role::literal;
   }
-  if (among({"integral_type", "floating_point_type", "boolean_type", "void_type"})) {
-    return Role::primitive;
+  if (among({"integral_type", "floating_point_type", "boolean_type", "void_type", "this", "super",
+             "asterisk", "requires_modifier"})) {
+    return Role::word;
   }
-  if (among({"this", "super", "asterisk", "requires_modifier"})) return Role::word;
   if (among({"assignment_expression", "binary_expression", "unary_expression", "update_expression",
              "instanceof_expression", "ternary_expression", "modifiers"})) {
     return Role::spelled;
@@ -75,6 +75,10 @@ SourceText prepare(std::string_view bytes) {
   if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
   if (rest.ends_with('\x1a')) rest.remove_suffix(1);  // the end-of-file mark of DOS (JLS 3.5)
 
+  const auto may_change = [](char byte) {
+    return byte == '\n' || byte == '\r' || byte == '\\' || byte == '\0' ||
+           byte == kReplacementCharacter[0];
+  };
   SourceText source{.text = {}, .line_starts = {0}};
   source.text.reserve(rest.size());
   while (!rest.empty()) {
@@ -83,6 +87,8 @@ SourceText prepare(std::string_view bytes) {
       if (rest.starts_with("\r\n")) taken = 2;
       source.text += '\n';
       source.line_starts.push_back(source.text.size());
+    } else if (rest[0] == '\0') {
+      source.text += ' ';  // Java allows NUL in comments and literals, and the grammar does not
     } else if (rest.starts_with(kReplacementCharacter)) {
       taken = kReplacementCharacter.size();
       source.text += '_';  // fits in a name as well as in a literal
@@ -92,7 +98,8 @@ SourceText prepare(std::string_view bytes) {
     } else if (const size_t length = rest[0] == '\\' ? translate_escape(rest, source.text) : 0) {
       taken = length;
     } else {
-      source.text += rest[0];
+      taken = std::find_if(rest.begin() + 1, rest.end(), may_change) - rest.begin();
+      source.text += rest.substr(0, taken);
     }
     rest.remove_prefix(taken);
   }

@@ -21,8 +21,7 @@ enum class Role : uint8_t {
   comment,      // left out of the tree
   name,         // an identifier
   literal,      // one leaf, whatever parts the grammar gives it
-  primitive,    // a built-in type
-  word,         // any other named leaf, such as `this`
+  word,         // any other named leaf, such as `this` or a built-in type
   spelling,     // a child of a spelled node
   punctuation,  // any other anonymous node, keywords included
 };
