@@ -24,6 +24,10 @@ BUCKET_FLOOR = 16
 
 def attend_dense(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
     """From [graphs, nodes, heads, head size] to [graphs * nodes, heads, head size]."""
+    if query.is_cpu and query.requires_grad and query.dtype == torch.bfloat16:
+        # The CPU kernel's backward pass is twice as slow in bf16 as in fp32.
+        with torch.autocast("cpu", enabled=False):
+            return attend_dense(query.float(), key.float(), value.float(), mask).to(query.dtype)
     query, key, value = (x.transpose(1, 2) for x in (query, key, value))
     return scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(0, 1)
 

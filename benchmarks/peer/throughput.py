@@ -21,8 +21,9 @@ from peer.network import Magnet
 from peer.shards import Dataset, Pairs
 from peer.training import Loss, Trainer, autocast
 
-# A CPU wants activations that stay in its caches, a GPU as many as fit its memory.
-CHUNK_NODES = {"cpu": 4096, "cuda": 600_000}
+# A CPU wants small activations. At the size of the paper, a node keeps 42 kB for the backward pass
+# in fp32, so a chunk takes about half of an 80 GB GPU.
+CHUNK_NODES = {"cpu": 4096, "cuda": 800_000}
 CLIP_NORM = 1.0
 
 # Does the work that is timed, and returns the scores.
