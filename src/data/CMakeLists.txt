@@ -3,5 +3,6 @@ magnet_library(data
           splits.cpp
           sources/bigclonebench_layouts.cpp sources/codexglue_layouts.cpp sources/corpus.cpp
           sources/file_layouts.cpp sources/pair_file.cpp sources/table_reader.cpp sources/text.cpp
+          stages/graph_stage.cpp stages/pair_stage.cpp
           store/array_file.cpp store/manifest.cpp store/output_folder.cpp store/shards.cpp
   LINKS magnet_graphs magnet_dist found::highfive)

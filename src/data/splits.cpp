@@ -237,6 +237,7 @@ PairStream sample(const Part& part, const FragmentTable& fragments, const SplitO
 
   const auto size = [&](PairCounts available, uint64_t default_max) {
     const PairCounts wanted = sample_size(available, max_pairs.value_or(default_max), share);
+    if (wanted.total() == available.total()) return wanted;
     log_info("{}: taking {} of {} clones and {} of {} other pairs{}", part.name, wanted.clones,
              available.clones, wanted.others, available.others,
              !max_pairs && wanted.total() == default_max ? " (--max-pairs sets the limit)" : "");

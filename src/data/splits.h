@@ -28,14 +28,14 @@ inline const std::string kEverySplit;
 
 struct SplitOptions {
   // By default as given, and by fragment if the source comes undivided.
-  std::optional<SplitBy> by;
-  std::optional<std::array<double, 3>> shares;
+  std::optional<SplitBy> by = {};
+  std::optional<std::array<double, 3>> shares = {};
   // Each split's classes, such as "1-15,20", in place of `shares`.
-  std::vector<std::pair<std::string, std::string>> classes;
+  std::vector<std::pair<std::string, std::string>> classes = {};
   // Splits to add or replace, after the source has been divided.
-  std::vector<std::pair<std::string, std::filesystem::path>> pair_files;
-  std::map<std::string, uint64_t> max_pairs;
-  std::map<std::string, double> clone_share;
+  std::vector<std::pair<std::string, std::filesystem::path>> pair_files = {};
+  std::map<std::string, uint64_t> max_pairs = {};
+  std::map<std::string, double> clone_share = {};
   bool skip_unknown = false;
   uint64_t seed = 0;
 };

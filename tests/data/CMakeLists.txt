@@ -1,0 +1,3 @@
+magnet_test(data
+  SOURCES dataset_test.cpp layouts_test.cpp pair_file_test.cpp preprocess_test.cpp splits_test.cpp
+  LINKS magnet_data)

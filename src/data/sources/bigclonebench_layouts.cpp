@@ -77,7 +77,7 @@ std::string read_lines(const fs::path& path, uint64_t first, uint64_t last, size
     if (!read_line(file, line, max_bytes)) {
       throw InputError(
           "{:?} ends before line {}, where FUNCTIONS ends a function: use the IJaDataset that "
-          "belongs to the database",
+          "belongs to the database, or remove that row and pass --skip-unknown",
           path.string(), last);
     }
     if (number >= first) code.append(line).push_back('\n');

@@ -119,6 +119,7 @@ Paths sub_folders(const fs::path& source) {
 
 bool is_plain(const fs::path& source) {
   if (fs::is_directory(source / "fragments")) return true;
+  if (!find_split_files(source, kTableEndings).empty()) return true;
   return sub_folders(source).empty() && std::ranges::any_of(list_folder(source), [](auto& file) {
            return is_java(file) || is_c(file);
          });
@@ -141,6 +142,12 @@ Corpus read_fa_ast(const fs::path& source) {
 }
 
 bool is_class_folders(const fs::path& source) {
+  if (fs::is_directory(source / "train") && fs::is_directory(source / "test")) {
+    throw InputError(
+        "the folders in {} look like splits, not classes: gather each class in one folder, or pass "
+        "--format classes",
+        source.string());
+  }
   return sub_folders(source).size() >= 2;
 }
 

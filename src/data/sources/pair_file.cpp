@@ -24,21 +24,6 @@ std::vector<Column> pair_columns(bool labelled) {
           {{"similarity_token"}, false}};
 }
 
-std::optional<bool> parse_label(std::string_view text) {
-  constexpr std::array<std::string_view, 7> kYes = {"1", "+1", "true", "t", "yes", "y", "clone"};
-  constexpr std::array<std::string_view, 7> kNo = {"0", "-1", "false", "f", "no", "n", "non-clone"};
-  // Spreadsheets and pandas write 1 as 1.0, or as 1,00.
-  const size_t point = text.find_first_of(".,");
-  if (point != std::string_view::npos &&
-      text.find_first_not_of('0', point + 1) == std::string_view::npos) {
-    text = text.substr(0, point);
-  }
-  const std::string label = lower_case(text);
-  if (std::ranges::find(kYes, label) != kYes.end()) return true;
-  if (std::ranges::find(kNo, label) != kNo.end()) return false;
-  return std::nullopt;
-}
-
 // `none` leaves the type to be computed.
 CloneType named_type(const TableReader& row) {
   using enum CloneType;

@@ -50,12 +50,11 @@ void TableReader::find_shape() {
     }
     if (is_remark(line_) || line_.find_first_not_of(kSeparators) == std::string::npos) continue;
     if (first_row.empty()) first_row = line_;
-    const bool spaced_row =
-        splits_into_row(' ') && fields_[required_columns() - 1].size() == 1;  // ends in a label
+    // A title has spaces too, but no label where a row has it.
+    const bool spaced_row = splits_into_row(' ') && parse_label(fields_[required_columns() - 1]);
     if (spaced_row ||
-        std::ranges::any_of(kSeparators.substr(0, kSeparators.size() - 1), splits_into_row)) {
+        std::ranges::any_of(kSeparators.substr(0, kSeparators.find(' ')), splits_into_row))
       break;
-    }
   }
   line_ = first_row;
   if (std::ranges::none_of(kSeparators, splits_into_row)) {
@@ -101,7 +100,9 @@ void TableReader::require_header() const {
 bool TableReader::next_line() {
   if (!read_line(file_, line_, kMaxRowBytes)) return false;
   ++lines_read_;
-  if (line_.size() == kMaxRowBytes) {
+  // Files that were joined bring their marks along.
+  if (line_.starts_with(kByteOrderMark)) line_.erase(0, kByteOrderMark.size());
+  if (line_.size() + kByteOrderMark.size() >= kMaxRowBytes) {
     row_line_ = lines_read_;
     fail("the line is longer than 16 MiB, so this is not a table");
   }

@@ -1,6 +1,7 @@
 #include "data/sources/text.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cerrno>
 #include <cstring>
@@ -16,7 +17,6 @@ std::ifstream open_text(const std::filesystem::path& path) {
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string start(64, '\0');
   start.resize(file.read(start.data(), std::ssize(start)).gcount());
   if (start.find('\0') != std::string::npos) {
@@ -58,6 +58,21 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+std::optional<bool> parse_label(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kYes = {"1", "+1", "true", "t", "yes", "y", "clone"};
+  constexpr std::array<std::string_view, 7> kNo = {"0", "-1", "false", "f", "no", "n", "non-clone"};
+  // Spreadsheets and pandas write 1 as 1.0, or as 1,00.
+  const size_t point = text.find_first_of(".,");
+  if (point != std::string_view::npos &&
+      text.find_first_not_of('0', point + 1) == std::string_view::npos) {
+    text = text.substr(0, point);
+  }
+  const std::string label = lower_case(text);
+  if (std::ranges::find(kYes, label) != kYes.end()) return true;
+  if (std::ranges::find(kNo, label) != kNo.end()) return false;
+  return std::nullopt;
 }
 
 std::string excerpt(std::string_view text) {

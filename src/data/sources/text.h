@@ -2,10 +2,13 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace magnet {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Opens a file that is read more than once, past its byte-order mark. Anything but a regular file
 // in an encoding that extends ASCII is an InputError.
@@ -16,6 +19,9 @@ bool read_line(std::istream& file, std::string& line, size_t max_bytes);
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+
+// A label in any of the spellings that docs/data.md lists.
+std::optional<bool> parse_label(std::string_view text);
 
 // Users' text for a message: quoted, escaped and short.
 std::string excerpt(std::string_view text);

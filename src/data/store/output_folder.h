@@ -14,7 +14,7 @@ namespace magnet {
 
 // The folder of a data set while it is written. There is no manifest in it meanwhile; receipts
 // say what each finished file was made from, so that a later run can keep it. Only files that a
-// receipt or an earlier manifest names are ever replaced or deleted.
+// receipt or an earlier manifest names are ever deleted.
 class OutputFolder {
  public:
   // Collective. Leaves the folder untouched if it holds the sound result of the same `recipe`.

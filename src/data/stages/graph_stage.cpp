@@ -1,0 +1,161 @@
+#include "data/stages/graph_stage.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/random.h"
+#include "data/parallel_for.h"
+#include "data/stages/json_line.h"
+
+namespace magnet {
+namespace {
+
+// A shard is the unit of work of a rank, and what a killed run keeps.
+constexpr size_t kFragmentsPerShard = 1024;
+// Parsed fragments are large, so a thread holds only this many before they are packed.
+constexpr size_t kFragmentsPerBatch = 32;
+
+std::string shard_name(size_t shard) {
+  return fmt::format("graphs-{:05}.h5", shard);
+}
+
+// Another build may draw other graphs or types, so its shards are not mixed with ours.
+uint64_t hash_settings(const GraphOptions& options) {
+  static const uint64_t program = hash_bytes(read_file("/proc/self/exe"));
+  return hash_bytes(fmt::format("{} {} {} {}", options.max_source_bytes, options.max_ast_nodes,
+                                options.max_flow_edges, options.basic_blocks),
+                    program);
+}
+
+}  // namespace
+
+GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& options, Workers workers)
+    : fragments_(fragments),
+      options_(options),
+      workers_(workers),
+      settings_hash_(hash_settings(options)),
+      recipes_((fragments.size() + kFragmentsPerShard - 1) / kFragmentsPerShard) {
+  for (size_t shard = 0; shard < recipes_.size(); ++shard) {
+    if (workers_.is_mine(shard)) my_shards_.push_back(shard);
+  }
+  parallel_for(my_shards_.size(), workers_.threads, [&](size_t task) {
+    const size_t shard = my_shards_[task];
+    recipes_[shard] = settings_hash_;
+    for (size_t i = start_of(shard); i < start_of(shard + 1); ++i) {
+      recipes_[shard] = hash_bytes(code_of(i), recipes_[shard]);
+    }
+  });
+  workers_.ranks.all_reduce(recipes_.data(), recipes_.size(), Element::int64);
+}
+
+uint64_t GraphStage::recipe() const {
+  return std::accumulate(recipes_.begin(), recipes_.end(), uint64_t{0}, mix);
+}
+
+void GraphStage::write(const OutputFolder& out, Manifest& manifest) {
+  for (size_t shard = 0; shard < recipes_.size(); ++shard) {
+    manifest.graph_shards.push_back({shard_name(shard)});
+  }
+  size_t my_fragments = 0;
+  for (const size_t shard : my_shards_) my_fragments += start_of(shard + 1) - start_of(shard);
+  Progress progress(workers_.ranks.size() == 1 ? "graphs" : "graphs on rank 0:", my_fragments);
+  parallel_for(my_shards_.size(), workers_.threads, [&](size_t task) {
+    manifest.graph_shards[my_shards_[task]] = build_shard(out, my_shards_[task], progress);
+  });
+  workers_.exchange(manifest.graph_shards);
+  progress.finish();
+  collect_outcomes(out, manifest);
+  if (!workers_.is_first()) return;
+  write_index(out, manifest);
+  write_reports(out);
+}
+
+std::string_view GraphStage::status(uint32_t fragment) const {
+  constexpr std::array kNames = {"clean", "recovered", "unparsable", "oversized"};
+  return kNames.at(static_cast<size_t>(outcomes_[fragment].status));
+}
+
+size_t GraphStage::start_of(size_t shard) const {
+  return std::min<size_t>(shard * kFragmentsPerShard, fragments_.size());
+}
+
+// One byte past the limit is enough to refuse a fragment.
+std::string GraphStage::code_of(size_t fragment) const {
+  return fragments_[fragment].read(options_.max_source_bytes + 1);
+}
+
+ParsedFragment GraphStage::parse(const std::string& code) const {
+  if (code.size() <= options_.max_source_bytes) return parse_fragment(code, options_);
+  ParsedFragment refused;
+  refused.status = ParseStatus::oversized;
+  refused.reason = fmt::format("it is longer than {} bytes", options_.max_source_bytes);
+  return refused;
+}
+
+FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progress& progress) const {
+  const size_t end = start_of(shard + 1);
+  if (const auto kept = out.kept(shard_name(shard), recipes_[shard])) {
+    progress.advance(end - start_of(shard));
+    return *kept;
+  }
+  // Threads take whole shards, and share one only where there are too few to go round.
+  const size_t threads = std::max<size_t>(1, workers_.threads / my_shards_.size());
+  GraphShardWriter writer;
+  uint64_t recipe = settings_hash_;
+  for (size_t first = start_of(shard); first < end; first += threads * kFragmentsPerBatch) {
+    std::vector<std::string> code(std::min(threads * kFragmentsPerBatch, end - first));
+    std::vector<ParsedFragment> parsed(code.size());
+    parallel_for(code.size(), threads, [&](size_t i) {
+      code[i] = code_of(first + i);
+      parsed[i] = parse(code[i]);
+    });
+    for (const std::string& text : code) recipe = hash_bytes(text, recipe);
+    for (const ParsedFragment& fragment : parsed) writer.add(fragment);
+    progress.advance(parsed.size());
+  }
+  if (recipe != recipes_[shard]) {
+    throw InputError("the code changed while it was read: run the command again");
+  }
+  return out.write(shard_name(shard), recipe, writer.count(), writer.finish());
+}
+
+void GraphStage::collect_outcomes(const OutputFolder& out, Manifest& manifest) {
+  for (const FileEntry& shard : manifest.graph_shards) {
+    for (FragmentOutcome& outcome : read_outcomes(ArrayReader(out.path() / shard.name))) {
+      stored_as_.push_back(manifest.fragments);
+      ++(has_graphs(outcome.status) ? manifest.fragments : manifest.skipped);
+      if (outcome.status == ParseStatus::recovered) ++manifest.recovered;
+      outcomes_.push_back(std::move(outcome));
+    }
+  }
+}
+
+void GraphStage::write_index(const OutputFolder& out, Manifest& manifest) const {
+  IndexWriter index;
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    if (is_stored(i)) index.add_fragment(fragments_[i].id, fragments_[i].class_name);
+  }
+  for (const FileEntry& shard : manifest.graph_shards) {
+    index.add_shard(ArrayReader(out.path() / shard.name));
+  }
+  manifest.index =
+      out.write(std::string(kIndexName), manifest.recipe, manifest.fragments, index.finish());
+}
+
+void GraphStage::write_reports(const OutputFolder& out) const {
+  std::string recovered;
+  std::string skipped;
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    if (outcomes_[i].status == ParseStatus::clean) continue;
+    (is_stored(i) ? recovered : skipped) += json_line(
+        {{"id", fragments_[i].id}, {"status", status(i)}, {"reason", outcomes_[i].reason}});
+  }
+  write_atomically(out.path() / kRecoveredName, recovered);
+  write_atomically(out.path() / kSkippedName, skipped);
+}
+
+}  // namespace magnet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/progress.h"
+#include "data/sources/corpus.h"
+#include "data/stages/workers.h"
+#include "data/store/output_folder.h"
+#include "data/store/shards.h"
+
+namespace magnet {
+
+// Turns a source's fragments into the graph shards, the index and the reports on fragments.
+// Fragments go by their numbers in the source.
+class GraphStage {
+ public:
+  // Collective. Reads all the code, and writes nothing.
+  GraphStage(const FragmentTable& fragments, const GraphOptions& options, Workers workers);
+
+  // A hash of the code, the options and the program.
+  uint64_t recipe() const;
+
+  // Collective. The methods below it are for afterwards.
+  void write(const OutputFolder& out, Manifest& manifest);
+
+  bool is_stored(uint32_t fragment) const { return has_graphs(outcomes_[fragment].status); }
+  uint32_t stored_as(uint32_t fragment) const { return stored_as_[fragment]; }
+  std::string_view status(uint32_t fragment) const;
+  const CloneSignature& signature(uint32_t fragment) const { return outcomes_[fragment].signature; }
+
+ private:
+  size_t start_of(size_t shard) const;
+  std::string code_of(size_t fragment) const;
+  ParsedFragment parse(const std::string& code) const;
+  FileEntry build_shard(const OutputFolder& out, size_t shard, Progress& progress) const;
+  void collect_outcomes(const OutputFolder& out, Manifest& manifest);
+  void write_index(const OutputFolder& out, Manifest& manifest) const;
+  void write_reports(const OutputFolder& out) const;
+
+  const FragmentTable& fragments_;
+  GraphOptions options_;
+  Workers workers_;
+  uint64_t settings_hash_;
+  std::vector<uint64_t> recipes_;  // [shards]
+  std::vector<size_t> my_shards_;
+  std::vector<FragmentOutcome> outcomes_;  // [fragments]
+  std::vector<uint32_t> stored_as_;        // [fragments] index in the data set
+};
+
+}  // namespace magnet
