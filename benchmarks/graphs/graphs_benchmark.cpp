@@ -1,21 +1,24 @@
-// Measures the graphs layer on one thread. docs/graphs.md has the commands and the results.
+// Measures the graphs layer. docs/graphs.md has the commands and the results.
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <ctime>
 #include <exception>
 #include <filesystem>
 #include <iostream>
-#include <limits>
 #include <sstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/random.h"
+#include "base/stopwatch.h"
 #include "graphs/fragment.h"
 
 namespace magnet {
@@ -27,47 +30,58 @@ double cpu_seconds() {
   return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 
-// Builds graphs, lists the sources that are not clean, and keeps the totals.
-class Tally {
- public:
-  CloneSignature parse(const std::string& name, const std::string& source,
-                       const GraphOptions& options = {}) {
-    const double start = cpu_seconds();
-    CloneSignature signature;
-    {
-      ParsedFragment fragment = parse_fragment(source, options);
-      ++counts_.at(static_cast<size_t>(fragment.status));
-      if (fragment.status != ParseStatus::clean) fmt::print("{}: {}\n", name, fragment.reason);
-      signature = std::move(fragment.signature);
-    }
-    seconds_ += cpu_seconds() - start;
-    megabytes_ += static_cast<double>(source.size()) / 1e6;
-    return signature;
-  }
-
-  void print() const {
-    fmt::print("{} clean, {} recovered, {} unparsable, {} oversized\n", counts_[0], counts_[1],
-               counts_[2], counts_[3]);
-    fmt::print("{:.1f} MB in {:.2f} s of CPU time: {:.1f} MB/s\n", megabytes_, seconds_,
-               megabytes_ / seconds_);
-  }
-
- private:
-  std::array<size_t, 4> counts_{};
-  double seconds_ = 0;
-  double megabytes_ = 0;
+struct Source {
+  std::string name;
+  std::string text;
 };
 
-// Whole files, however large.
-void measure_folder(const fs::path& folder) {
-  constexpr size_t kNoLimit = std::numeric_limits<uint32_t>::max();
-  Tally tally;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.path().extension() != ".java") continue;
-    tally.parse(entry.path().string(), read_file(entry.path()),
-                {.max_ast_nodes = kNoLimit, .max_flow_edges = kNoLimit});
+// Builds the graphs on all cores, and lists the sources that are not clean.
+std::vector<CloneSignature> measure_building(const std::vector<Source>& sources,
+                                             const GraphOptions& options) {
+  if (sources.empty()) throw InputError("found no Java source");
+  std::vector<ParsedFragment> fragments(sources.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < sources.size(); index = next++) {
+      fragments[index] = parse_fragment(sources[index].text, options);
+      fragments[index].views = {};
+    }
+  };
+  const unsigned threads = std::max(1U, std::thread::hardware_concurrency());
+  const Stopwatch wall;
+  const double cpu_start = cpu_seconds();
+  std::vector<std::jthread> workers(threads);
+  for (std::jthread& worker : workers) worker = std::jthread(work);
+  workers.clear();
+  const double seconds = wall.seconds();
+  const double cpu = cpu_seconds() - cpu_start;
+
+  std::array<size_t, 4> counts{};
+  double megabytes = 0;
+  std::vector<CloneSignature> signatures;
+  for (size_t index = 0; index < sources.size(); ++index) {
+    ParsedFragment& fragment = fragments[index];
+    ++counts.at(static_cast<size_t>(fragment.status));
+    megabytes += static_cast<double>(sources[index].text.size()) / 1e6;
+    if (!fragment.reason.empty()) fmt::print("{}: {}\n", sources[index].name, fragment.reason);
+    signatures.push_back(std::move(fragment.signature));
   }
-  tally.print();
+  fmt::print("{} clean, {} recovered, {} unparsable, {} oversized\n", counts[0], counts[1],
+             counts[2], counts[3]);
+  fmt::print("{:.1f} MB in {:.2f} s on {} threads: {:.1f} MB/s, or {:.1f} MB a CPU second\n",
+             megabytes, seconds, threads, megabytes / seconds, megabytes / cpu);
+  return signatures;
+}
+
+// Whole files, with room for the largest that people write.
+void measure_folder(const fs::path& folder) {
+  std::vector<Source> sources;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() == ".java") {
+      sources.push_back({entry.path().string(), read_file(entry.path())});
+    }
+  }
+  measure_building(sources, {.max_ast_nodes = 1'000'000, .max_flow_edges = 1'000'000});
 }
 
 void measure_typing(const std::vector<CloneSignature>& signatures) {
@@ -84,16 +98,13 @@ void measure_typing(const std::vector<CloneSignature>& signatures) {
 }
 
 void measure_functions(const fs::path& file) {
-  Tally tally;
-  std::vector<CloneSignature> signatures;
+  std::vector<Source> sources;
   std::istringstream lines(read_file(file));
   for (std::string line; std::getline(lines, line);) {
     const auto row = nlohmann::json::parse(line);
-    signatures.push_back(tally.parse(row.at("idx"), row.at("func")));
+    sources.push_back({row.at("idx"), row.at("func")});
   }
-  if (signatures.empty()) throw InputError("{} holds no functions", file.string());
-  tally.print();
-  measure_typing(signatures);
+  measure_typing(measure_building(sources, {}));
 }
 
 // Reads {"sources": [text], "pairs": [[a, b]]} and prints each pair's type. See clone_types.py.

@@ -96,8 +96,12 @@ class JavaLowering final : JavaExpressions::Host {
     lower_top_level(root);
     for (const auto& [function, step, call] : calls_) {
       std::vector<uint32_t>& callees = functions_[function].steps[step].callees;
-      for (const uint32_t callee : classes_.resolve(call)) {
-        if (std::ranges::find(callees, callee) == callees.end()) callees.push_back(callee);
+      std::ranges::copy(classes_.resolve(call), std::back_inserter(callees));
+    }
+    for (Function& function : functions_) {
+      for (Step& step : function.steps) {
+        std::ranges::sort(step.callees);
+        step.callees.erase(std::ranges::unique(step.callees).begin(), step.callees.end());
       }
     }
     return std::move(functions_);

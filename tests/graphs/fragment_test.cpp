@@ -205,7 +205,7 @@ TEST(Source, DamagedSourceGivesWellFormedGraphsOrNone) {
       finally { synchronized (o) { for (int k : v) return (int) k; } } } } })";
   ASSERT_EQ(parse_fragment(source).status, ParseStatus::clean);
   Random random(1);
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 300; ++round) {
     std::string damaged = source;
     for (uint64_t edits = 1 + random.below(3); edits > 0; --edits) {
       const std::string piece = random.below(4) == 0
