@@ -9,18 +9,19 @@ if(MAGNET_SANITIZE)
   target_link_options(magnet_options INTERFACE ${sanitizers})
 endif()
 
-# ATen's headers take longer to parse than any of our files, so all targets share one parse.
+# ATen's headers take longer to parse than any of our files, so all targets share one parse. They
+# must then all see the same macros, those that HDF5 and MPI bring included.
 if(MAGNET_TORCH)
   file(CONFIGURE OUTPUT torch_headers.cpp CONTENT "")
   add_library(magnet_torch_headers OBJECT EXCLUDE_FROM_ALL
               "${PROJECT_BINARY_DIR}/torch_headers.cpp")
   target_link_libraries(magnet_torch_headers PRIVATE magnet_options found::torch fmt::fmt
-                        MPI::MPI_CXX)
+                        HDF5::HDF5 MPI::MPI_CXX)
   target_precompile_headers(magnet_torch_headers PRIVATE <ATen/ATen.h> <fmt/format.h>
-                            <nlohmann/json.hpp>)
+                            <nlohmann/json.hpp> <torch/csrc/autograd/custom_function.h>)
 endif()
 function(magnet_use_torch target)
-  target_link_libraries(${target} PUBLIC found::torch)
+  target_link_libraries(${target} PUBLIC found::torch PRIVATE HDF5::HDF5 MPI::MPI_CXX)
   target_precompile_headers(${target} REUSE_FROM magnet_torch_headers)
 endfunction()
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace magnet {
 
@@ -28,6 +29,14 @@ class Communicator {
   // No rank returns before all have called.
   virtual void barrier() = 0;
 };
+
+// Every rank's `value`, in the order of ranks. For communicators over host memory.
+inline std::vector<int64_t> all_gather(Communicator& ranks, int64_t value) {
+  std::vector<int64_t> values(ranks.size());
+  values[ranks.rank()] = value;
+  ranks.all_reduce(values.data(), values.size(), Element::int64);
+  return values;
+}
 
 // A process that works alone.
 class SoloCommunicator final : public Communicator {

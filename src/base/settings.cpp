@@ -1,0 +1,79 @@
+#include "base/settings.h"
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace magnet {
+namespace {
+
+// No key is this deep; the limit stops an alias that contains itself.
+constexpr int kDeepestSection = 4;
+
+std::string list_text(const std::vector<std::string>& items) {
+  return fmt::format("[{}]", fmt::join(items, ","));
+}
+
+void flatten(const YAML::Node& section, const std::string& prefix, const std::string& file,
+             int depth, Settings& settings) {
+  for (const auto& entry : section) {
+    Setting setting{prefix + entry.first.as<std::string>(), "",
+                    fmt::format("{}:{}", file, entry.first.Mark().line + 1)};
+    const YAML::Node& value = entry.second;
+    if (value.IsMap()) {
+      if (depth == kDeepestSection) throw InputError("{}: sections nest too deep", setting.origin);
+      flatten(value, setting.key + ".", file, depth + 1, settings);
+      continue;
+    }
+    const auto earlier = std::ranges::find(settings, setting.key, &Setting::key);
+    if (earlier != settings.end()) {
+      throw InputError("{}: {} is already set at {}", setting.origin, setting.key, earlier->origin);
+    }
+    setting.value =
+        value.IsSequence() ? list_text(value.as<std::vector<std::string>>()) : value.Scalar();
+    settings.push_back(std::move(setting));
+  }
+}
+
+}  // namespace
+
+Settings read_yaml_settings(const std::filesystem::path& path) {
+  Settings settings;
+  try {
+    for (const YAML::Node& document : YAML::LoadAll(read_file(path))) {
+      if (document.IsNull()) continue;
+      if (!document.IsMap()) throw InputError("{}: expected `key: value` lines", path.string());
+      flatten(document, "", path.string(), 0, settings);
+    }
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}:{}: {}", path.string(), error.mark.line + 1, error.msg);
+  }
+  return settings;
+}
+
+Settings parse_overrides(const std::vector<std::string>& words) {
+  Settings settings;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos) throw InputError("expected key=value, not '{}'", word);
+    settings.push_back({word.substr(0, equals), word.substr(equals + 1), "command line"});
+  }
+  return settings;
+}
+
+Settings settings_from_json(const nlohmann::json& values, const std::string& origin) {
+  Settings settings;
+  for (const auto& [key, value] : values.items()) {
+    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (value.is_array()) text = list_text(value.get<std::vector<std::string>>());
+    settings.push_back({key, std::move(text), origin});
+  }
+  return settings;
+}
+
+}  // namespace magnet

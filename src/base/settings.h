@@ -1,0 +1,29 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace magnet {
+
+// One `key: value` as the user wrote it, before a Schema gives it a type.
+struct Setting {
+  std::string key;     // dotted, such as train.batch_size
+  std::string value;   // a list is written [a,b]
+  std::string origin;  // where to look for it, such as "fast.yaml:12"
+};
+
+// Later entries override earlier ones.
+using Settings = std::vector<Setting>;
+
+Settings read_yaml_settings(const std::filesystem::path& path);
+
+// `key=value` words of a command line. The value is taken literally, so any path will do.
+Settings parse_overrides(const std::vector<std::string>& words);
+
+// The inverse of Schema::values.
+Settings settings_from_json(const nlohmann::json& values, const std::string& origin);
+
+}  // namespace magnet

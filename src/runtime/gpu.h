@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "dist/communicator.h"
+
+namespace magnet {
+
+// All that differs between the CPU build and the CUDA build.
+
+struct Gpu {
+  std::string name;
+  uint64_t identity = 0;  // a hash of the UUID: equal only for the same physical device
+  bool has_bf16 = false;
+};
+
+bool built_with_cuda();
+int visible_gpus();
+
+// Makes that device the calling thread's current one.
+Gpu select_gpu(int index);
+
+std::unique_ptr<Communicator> connect_nccl(Communicator& host, double timeout_seconds);
+
+}  // namespace magnet

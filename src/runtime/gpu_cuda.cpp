@@ -1,0 +1,33 @@
+#include <c10/cuda/CUDAFunctions.h>
+#include <c10/cuda/CUDAStream.h>
+
+#include "base/hash.h"
+#include "dist/nccl_communicator.h"
+#include "runtime/gpu.h"
+
+namespace magnet {
+
+bool built_with_cuda() {
+  return true;
+}
+
+int visible_gpus() {
+  return c10::cuda::device_count();
+}
+
+Gpu select_gpu(int index) {
+  c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
+  cudaDeviceProp properties{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
+  constexpr int kAmpere = 8;
+  return {.name = properties.name,
+          .identity = hash_bytes({properties.uuid.bytes, sizeof properties.uuid.bytes}),
+          .has_bf16 = properties.major >= kAmpere};
+}
+
+std::unique_ptr<Communicator> connect_nccl(Communicator& host, double timeout_seconds) {
+  return std::make_unique<NcclCommunicator>(
+      host, [] { return c10::cuda::getCurrentCUDAStream().stream(); }, timeout_seconds);
+}
+
+}  // namespace magnet

@@ -1,0 +1,23 @@
+#include <stdexcept>
+
+#include "runtime/gpu.h"
+
+namespace magnet {
+
+bool built_with_cuda() {
+  return false;
+}
+
+int visible_gpus() {
+  return 0;
+}
+
+Gpu select_gpu(int /*index*/) {
+  throw std::logic_error("this build has no CUDA");
+}
+
+std::unique_ptr<Communicator> connect_nccl(Communicator& /*host*/, double /*timeout_seconds*/) {
+  throw std::logic_error("this build has no NCCL");
+}
+
+}  // namespace magnet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/schema.h"
+
+namespace magnet {
+
+inline const Schema::Words kDevices = {"auto", "cpu", "cuda"};
+inline const Schema::Words kPrecisions = {"auto", "fp32", "bf16", "fp64"};
+inline const Schema::Words kBackends = {"auto", "mpi", "nccl"};
+inline constexpr int64_t kMostThreads = 1024;
+
+struct RuntimeOptions {
+  std::string device = "auto";
+  std::string precision = "auto";
+  std::string backend = "auto";
+  int64_t threads = 0;  // of each rank; zero shares out the cores
+  double nccl_timeout_seconds = 600;
+
+  void declare(Schema& schema) {
+    schema.text("train.device", device, kDevices);
+    schema.text("train.precision", precision, kPrecisions);
+    schema.text("train.backend", backend, kBackends);
+    schema.integer("train.threads", threads, 0, kMostThreads);
+    schema.real("train.nccl_timeout_seconds", nccl_timeout_seconds, kPositive);
+  }
+};
+
+}  // namespace magnet
