@@ -1,0 +1,41 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+#include <vector>
+
+#include "models/inputs/packing.h"
+#include "models/kernels/attention.h"
+#include "models/kernels/sparse.h"
+#include "runtime/placement.h"
+
+namespace magnet {
+
+// PackedGraphs on a device.
+struct GraphBatch {
+  SparseMatrix features;
+  SparseMatrix adjacency;
+  Segments graphs;
+  at::Tensor dropout_masks;  // undefined for no dropout
+};
+
+// PackedPairs on a device. The nodes of all first sides come before those of all second sides.
+struct PairBatch {
+  at::Tensor rows;
+  int64_t first_side_rows = 0;
+  Segments graphs;
+  Segments partner_graphs;  // `graphs` once the two halves have changed places
+  Segments sides;           // all views of one side of one pair
+  Segments single_rows;     // one row for each side
+};
+
+// On CUDA the copies are pinned and asynchronous. Any thread may call these.
+GraphBatch upload(const PackedGraphs& packed, const Placement& placement);
+PairBatch upload(const PackedPairs& packed, const Placement& placement);
+Segments upload_segments(std::vector<int32_t> offsets, at::Device device);
+
+// 1 for a clone and 0 for any other pair.
+at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement);
+
+}  // namespace magnet

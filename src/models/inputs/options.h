@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graphs/graph.h"
+
+namespace magnet {
+
+// What a model reads of a fragment, and how strings become rows of its embedding table.
+struct InputOptions {
+  std::vector<View> views = {View::ast, View::cfg, View::dfg};
+  bool sub_tokens = false;
+  bool statement_tokens = false;  // whether CFG and DFG nodes have their tokens, or only a kind
+  int64_t hash_buckets = 1;       // rows shared by the tokens that are not in the vocabulary
+  int64_t min_count = 1;          // training fragments in which a token must occur
+  int64_t max_tokens = 100'000;
+
+  bool reads_tokens(View view) const { return view == View::ast || statement_tokens; }
+};
+
+}  // namespace magnet

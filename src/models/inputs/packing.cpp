@@ -1,0 +1,147 @@
+#include "models/inputs/packing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/random.h"
+
+namespace magnet {
+namespace {
+
+// The attention kernels take 32-bit offsets.
+int32_t offset(size_t size) {
+  if (size > std::numeric_limits<int32_t>::max()) {
+    throw InputError("a batch holds more than 2^31 nodes or tokens: choose a smaller one");
+  }
+  return static_cast<int32_t>(size);
+}
+
+// Appends D^-1/2 (A + I) D^-1/2, where A has each edge once in both directions.
+void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
+  const size_t nodes = graph.kinds.size();
+  const size_t first_node = matrix.offsets.size() - 1;
+
+  // A counting sort by row. Filling from the back leaves each row's start in `starts`.
+  std::vector<uint32_t> starts(nodes + 1, 1);
+  starts.back() = 0;
+  for (const Edge& edge : graph.edges) {
+    ++starts[edge.from];
+    ++starts[edge.to];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<uint32_t> neighbours(starts.back());
+  for (uint32_t node = 0; node < nodes; ++node) neighbours[--starts[node]] = node;
+  for (const Edge& edge : graph.edges) {
+    neighbours[--starts[edge.from]] = edge.to;
+    neighbours[--starts[edge.to]] = edge.from;
+  }
+
+  std::vector<float> scales(nodes);
+  std::vector<size_t> last_row_with(nodes, nodes);
+  for (size_t node = 0; node < nodes; ++node) {
+    for (uint32_t at = starts[node]; at < starts[node + 1]; ++at) {
+      if (std::exchange(last_row_with[neighbours[at]], node) == node) continue;
+      matrix.columns.push_back(static_cast<int32_t>(first_node + neighbours[at]));
+    }
+    const size_t degree = matrix.columns.size() - matrix.offsets.back();
+    scales[node] = 1 / std::sqrt(static_cast<float>(degree));
+    matrix.offsets.push_back(offset(matrix.columns.size()));
+  }
+  for (size_t node = 0; node < nodes; ++node) {
+    const size_t row = first_node + node;
+    for (int32_t at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
+      matrix.weights.push_back(scales[node] * scales[matrix.columns[at] - first_node]);
+    }
+  }
+}
+
+}  // namespace
+
+Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options)
+    : data_(data), options_(std::move(options)), rows_(data.strings(), vocabulary, options_) {}
+
+int64_t Packer::node_count(uint32_t fragment) const {
+  int64_t nodes = 0;
+  for (const View view : options_.views) nodes += data_.node_count(fragment, view);
+  return nodes;
+}
+
+FragmentLayout Packer::lay_out(std::span<const Pair> pairs) const {
+  FragmentLayout layout;
+  auto& fragments = layout.fragments;
+  for (const Pair& pair : pairs) fragments.insert(fragments.end(), {pair.a, pair.b});
+  std::ranges::sort(fragments);
+  fragments.erase(std::unique(fragments.begin(), fragments.end()), fragments.end());
+  for (const uint32_t fragment : fragments) {
+    layout.first_rows.push_back(offset(layout.first_rows.back() + node_count(fragment)));
+  }
+  return layout;
+}
+
+PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
+                                 std::optional<uint64_t> dropout_seed) const {
+  PackedGraphs packed;
+  for (const uint32_t index : fragments) {
+    const auto fragment = data_.fragment(index);
+    for (const View view : options_.views) {
+      const StoredGraph& graph = (*fragment)[static_cast<size_t>(view)];
+      add_features(graph, options_.reads_tokens(view), packed.features);
+      add_adjacency(graph, packed.adjacency);
+      packed.graph_offsets.push_back(offset(packed.graph_offsets.back() + graph.kinds.size()));
+    }
+    if (!dropout_seed) continue;
+    Random random(mix(*dropout_seed, index));
+    while (std::ssize(packed.dropout_masks) < packed.graph_offsets.back()) {
+      packed.dropout_masks.push_back(static_cast<int32_t>(random.below(kDropoutMasks)));
+    }
+  }
+  return packed;
+}
+
+PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const {
+  PackedPairs packed;
+  packed.pairs = pairs.size();
+  for (const auto side : {&Pair::a, &Pair::b}) {
+    for (const Pair& pair : pairs) {
+      for (const View view : options_.views) {
+        packed.graph_offsets.push_back(
+            offset(size_t{data_.node_count(pair.*side, view)} + packed.graph_offsets.back()));
+      }
+    }
+  }
+  packed.rows.resize(packed.graph_offsets.back());
+  auto next = packed.rows.begin();
+  for (const auto side : {&Pair::a, &Pair::b}) {
+    for (const Pair& pair : pairs) {
+      const auto at =
+          std::ranges::lower_bound(layout.fragments, pair.*side) - layout.fragments.begin();
+      const auto end = next + (layout.first_rows[at + 1] - layout.first_rows[at]);
+      std::iota(next, end, layout.first_rows[at]);
+      next = end;
+    }
+  }
+  return packed;
+}
+
+void Packer::add_features(const StoredGraph& graph, bool with_tokens, SparseRows& features) const {
+  for (size_t node = 0; node < graph.kinds.size(); ++node) {
+    features.columns.push_back(rows_.kind_row(graph.kinds[node]));
+    features.weights.push_back(1);
+    if (with_tokens) {
+      for (uint32_t at = graph.token_offsets[node]; at < graph.token_offsets[node + 1]; ++at) {
+        for (const int32_t row : rows_.token_rows(graph.tokens[at]))
+          features.columns.push_back(row);
+      }
+      const size_t pieces = features.columns.size() - features.weights.size();
+      for (size_t piece = 0; piece < pieces; ++piece) {
+        features.weights.push_back(1 / static_cast<float>(pieces));
+      }
+    }
+    features.offsets.push_back(offset(features.columns.size()));
+  }
+}
+
+}  // namespace magnet

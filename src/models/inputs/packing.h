@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/dataset.h"
+#include "models/inputs/options.h"
+#include "models/inputs/vocabulary.h"
+
+namespace magnet {
+
+// Each node draws one of this many dropout masks.
+inline constexpr int32_t kDropoutMasks = 1 << 16;
+
+// A sparse matrix by rows (CSR).
+struct SparseRows {
+  std::vector<int32_t> offsets = {0};
+  std::vector<int32_t> columns;
+  std::vector<float> weights;
+};
+
+// Fragments end to end, and within a fragment its views end to end. Nothing is padded.
+struct PackedGraphs {
+  SparseRows features;   // [nodes, vocabulary rows]: a node's kind, plus the mean of its tokens
+  SparseRows adjacency;  // [nodes, nodes]: symmetric, with self-loops, normalised at both ends
+  std::vector<int32_t> graph_offsets = {0};  // [fragments * views + 1]
+  std::vector<int32_t> dropout_masks;        // [nodes], or empty for no dropout
+};
+
+// Pairs over the nodes of a list of fragments: all first sides end to end, then all second sides.
+struct PackedPairs {
+  std::vector<int32_t> rows;                 // [nodes]: where each node's encoding is
+  std::vector<int32_t> graph_offsets = {0};  // [2 * pairs * views + 1] into `rows`
+  size_t pairs = 0;
+};
+
+// Distinct fragments, and where each one's nodes start when they are packed in this order.
+struct FragmentLayout {
+  std::vector<uint32_t> fragments;        // ascending
+  std::vector<int32_t> first_rows = {0};  // [fragments + 1]
+};
+
+// Turns fragments and pairs of one data set into one model's inputs. Any thread may call it.
+class Packer {
+ public:
+  Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options);
+
+  const Dataset& data() const { return data_; }
+
+  // Over the views that the model reads.
+  int64_t node_count(uint32_t fragment) const;
+
+  // Each fragment once, in however many of the pairs it occurs.
+  FragmentLayout lay_out(std::span<const Pair> pairs) const;
+
+  // A node's dropout mask depends on `dropout_seed`, its fragment and its place there, and so on
+  // neither the rank nor the rest of the batch.
+  PackedGraphs pack_graphs(std::span<const uint32_t> fragments,
+                           std::optional<uint64_t> dropout_seed = std::nullopt) const;
+
+  PackedPairs pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const;
+
+ private:
+  void add_features(const StoredGraph& graph, bool with_tokens, SparseRows& features) const;
+
+  const Dataset& data_;
+  InputOptions options_;
+  StringRows rows_;
+};
+
+}  // namespace magnet

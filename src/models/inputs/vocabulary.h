@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "models/inputs/options.h"
+
+namespace magnet {
+
+// The strings that have a row of their own in a model's embedding table. Row 0 stands for an
+// unknown kind; the kinds follow, then the tokens, then the hash buckets.
+struct Vocabulary {
+  std::vector<std::string> kinds;
+  std::vector<std::string> tokens;
+
+  int64_t rows(const InputOptions& options) const {
+    return static_cast<int64_t>(1 + kinds.size() + tokens.size()) + options.hash_buckets;
+  }
+
+  std::string to_json() const;
+  static Vocabulary from_json(const std::string& text);
+};
+
+// From the fragments of one split alone, most frequent first.
+Vocabulary build_vocabulary(const Dataset& data, const std::string& split,
+                            const InputOptions& options);
+
+// A data set's string table, translated into rows of a model's embedding table.
+class StringRows {
+ public:
+  StringRows(const std::vector<std::string>& strings, const Vocabulary& vocabulary,
+             const InputOptions& options);
+
+  int32_t kind_row(uint32_t string) const { return kind_rows_[string]; }
+  std::span<const int32_t> token_rows(uint32_t string) const {
+    return {token_rows_.data() + token_offsets_[string],
+            token_rows_.data() + token_offsets_[string + 1]};
+  }
+
+ private:
+  std::vector<int32_t> kind_rows_;
+  std::vector<size_t> token_offsets_ = {0};
+  std::vector<int32_t> token_rows_;
+};
+
+}  // namespace magnet

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace magnet {
+
+// A constant sparse matrix by rows (CSR).
+struct SparseMatrix {
+  at::Tensor offsets;  // [rows + 1]
+  at::Tensor columns;
+  at::Tensor weights;  // of the dense operand's type
+};
+
+at::Tensor sparse_product(const SparseMatrix& matrix, const at::Tensor& dense);
+
+// The same for a symmetric matrix, whose backward pass is the forward one: no sort and no atomics.
+at::Tensor symmetric_product(const SparseMatrix& matrix, const at::Tensor& dense);
+
+}  // namespace magnet

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+#include <vector>
+
+#include "models/batch.h"
+#include "models/parameters.h"
+
+namespace magnet {
+
+// Layers take packed nodes, [nodes, width], and compute in their type. The weights keep full
+// precision and are narrowed at each use.
+
+class Linear {
+ public:
+  Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias);
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  at::Tensor weight_;
+  at::Tensor bias_;
+};
+
+class LayerNorm {
+ public:
+  LayerNorm(Parameters& parameters, const std::string& name, int64_t width);
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  at::Tensor weight_;
+  at::Tensor bias_;
+};
+
+// FFN(LN(x)), with one hidden ReLU layer.
+class FeedForward {
+ public:
+  FeedForward(Parameters& parameters, const std::string& name, int64_t width, int64_t hidden);
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  LayerNorm norm_;
+  Linear up_;
+  Linear down_;
+};
+
+// Dropout that draws nothing while it runs: a node's mask is a window into one fixed random
+// sequence, at the place that the batch names. So it is the same on any rank and any device.
+class Dropout {
+ public:
+  Dropout(double share, int64_t width, uint64_t seed, const Placement& placement);
+
+  // residual + Dropout(x). Without `masks`, nothing is dropped.
+  at::Tensor add(const at::Tensor& residual, const at::Tensor& x, const at::Tensor& masks) const;
+
+ private:
+  at::Tensor windows_;  // [kDropoutMasks, width] of 0 and 1
+  double scale_;
+};
+
+// H(l) = ReLU(Â H(l-1) W(l)); the result is the sum of all H(l).
+class ResidualGcn {
+ public:
+  ResidualGcn(Parameters& parameters, const std::string& name, int64_t width, int64_t layers);
+  at::Tensor operator()(at::Tensor x, const SparseMatrix& adjacency) const;
+
+ private:
+  std::vector<at::Tensor> weights_;
+};
+
+// softmax(Q Kᵀ / √size) V for each head, projected back to the model's width.
+class MultiHeadAttention {
+ public:
+  MultiHeadAttention(Parameters& parameters, const std::string& name, int64_t width, int64_t heads,
+                     int64_t head_size);
+  at::Tensor operator()(const at::Tensor& from, const Segments& from_segments, const at::Tensor& to,
+                        const Segments& to_segments) const;
+
+ private:
+  int64_t heads_;
+  int64_t head_size_;
+  Linear query_;
+  Linear key_;
+  Linear value_;
+  Linear output_;
+};
+
+// The weights of a GRU (3 gates) or LSTM (4 gates) cell, named and laid out as in PyTorch.
+struct CellWeights {
+  CellWeights(Parameters& parameters, const std::string& name, int64_t gates, int64_t in,
+              int64_t width);
+
+  at::Tensor input_weight;
+  at::Tensor hidden_weight;
+  at::Tensor input_bias;
+  at::Tensor hidden_bias;
+};
+
+class GruCell {
+ public:
+  GruCell(Parameters& parameters, const std::string& name, int64_t width);
+  at::Tensor operator()(const at::Tensor& input, const at::Tensor& hidden) const;
+
+ private:
+  CellWeights cell_;
+};
+
+// q = LSTM(q*), α = softmax(h · q), q* = [q, Σ α h], repeated from a zero state.
+class Set2Set {
+ public:
+  Set2Set(Parameters& parameters, const std::string& name, int64_t width, int64_t steps);
+
+  // [sets, 2 * width], in the weights' precision. `single_rows` has one row for each set.
+  at::Tensor operator()(const at::Tensor& nodes, const Segments& sets,
+                        const Segments& single_rows) const;
+
+ private:
+  CellWeights cell_;
+  int64_t steps_;
+};
+
+}  // namespace magnet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/schema.h"
+#include "models/inputs/options.h"
+
+namespace magnet {
+
+class Model;
+struct Placement;
+
+// The `model` section of a config. Each architecture has its own.
+class ModelConfig {
+ public:
+  ModelConfig() = default;
+  ModelConfig(const ModelConfig&) = delete;
+  ModelConfig& operator=(const ModelConfig&) = delete;
+  virtual ~ModelConfig() = default;
+
+  virtual void declare(Schema& schema) = 0;
+
+  // After the settings are applied: checks keys against each other and fills in derived ones.
+  virtual void resolve() = 0;
+
+  virtual InputOptions inputs() const = 0;
+  virtual std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
+                                       const Placement& placement) const = 0;
+};
+
+// The default config of the architecture that `model.name` chooses among the settings.
+std::unique_ptr<ModelConfig> choose_model(const Settings& settings);
+
+}  // namespace magnet

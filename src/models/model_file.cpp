@@ -1,0 +1,67 @@
+#include "models/model_file.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace magnet {
+namespace {
+
+constexpr const char* kFormat = "magnet-model";
+constexpr int kVersion = 1;
+
+}  // namespace
+
+Detector::Detector(std::shared_ptr<ModelConfig> model_config, Vocabulary model_vocabulary,
+                   uint64_t seed, const Placement& placement)
+    : config(std::move(model_config)),
+      vocabulary(std::move(model_vocabulary)),
+      model(config->build(vocabulary.rows(config->inputs()), seed, placement)) {}
+
+TensorFile Detector::store() const {
+  Schema schema;
+  config->declare(schema);
+  const Parameters& parameters = model->parameters();
+  return {{{"config", schema.values().dump()}, {"vocabulary", vocabulary.to_json()}},
+          parameters.views(parameters.flat())};
+}
+
+Detector Detector::restore(const TensorFile& stored, const std::string& origin, uint64_t seed,
+                           const Placement& placement) {
+  const Settings settings =
+      settings_from_json(nlohmann::json::parse(stored.metadata.at("config")), origin);
+  std::shared_ptr<ModelConfig> config = choose_model(settings);
+  Schema schema;
+  config->declare(schema);
+  schema.apply(settings);
+  config->resolve();
+
+  Detector detector(std::move(config), Vocabulary::from_json(stored.metadata.at("vocabulary")),
+                    seed, placement);
+  const Parameters& parameters = detector.model->parameters();
+  parameters.fill(parameters.flat(), stored.tensors, origin);
+  return detector;
+}
+
+void save_model(const std::filesystem::path& path, const Detector& detector,
+                const Decision& decision) {
+  TensorFile content = detector.store();
+  content.metadata["threshold"] = fmt::format("{}", decision.threshold);
+  content.metadata["precision"] = decision.precision;
+  content.metadata["step"] = std::to_string(decision.step);
+  write_tensor_file(path, kFormat, kVersion, content);
+}
+
+ModelFile::ModelFile(const std::filesystem::path& path)
+    : path_(std::filesystem::is_directory(path) ? path / kModelFileName : path),
+      content_(read_tensor_file(path_, kFormat, kVersion)) {}
+
+Decision ModelFile::decision() const {
+  return {std::stod(content_.metadata.at("threshold")), content_.metadata.at("precision"),
+          std::stoll(content_.metadata.at("step"))};
+}
+
+Detector ModelFile::load(const Placement& placement) const {
+  return Detector::restore(content_, path_.string(), 0, placement);
+}
+
+}  // namespace magnet
