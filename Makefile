@@ -1,0 +1,33 @@
+# A thin front for CMake and the scripts. scripts/with-env installs what each needs.
+CMAKE_ARGS ?=
+export DATA
+
+.PHONY: build demo test lint cuda sanitize
+
+# $(call compile,ENVIRONMENT,PRESET[,TARGET])
+compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
+	scripts/with-env $(1) cmake --build build/$(2) $(if $(3),--target $(3)) \
+	--parallel $$(nproc)
+
+build:
+	@$(call compile,cpu,cpu,magnet)
+
+demo: build
+	@scripts/demo "$$DATA"
+
+test:
+	@$(call compile,cpu,cpu)
+	scripts/with-env cpu ctest --test-dir build/cpu --output-on-failure --parallel $$(nproc)
+	scripts/with-env dev pytest
+
+lint:
+	scripts/lint
+
+cuda:
+	@$(call compile,cuda,cuda,magnet)
+
+sanitize:
+	@$(call compile,cpu,sanitize)
+	scripts/with-env cpu ctest --test-dir build/sanitize --output-on-failure --parallel $$(nproc)
+	MAGNET_BUILD=build/sanitize scripts/with-env dev pytest tests/e2e/test_graph.py \
+		tests/e2e/test_preprocess*.py

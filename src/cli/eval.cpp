@@ -1,0 +1,58 @@
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+#include "cli/commands.h"
+#include "eval/evaluate.h"
+
+namespace magnet {
+namespace {
+
+struct Arguments {
+  EvalRequest request;
+  bool json = false;
+};
+
+void add_placement_options(CLI::App& command, EvalRequest& request) {
+  command.option_defaults()->always_capture_default();
+  command.add_option("--device", request.runtime.device)->check(CLI::IsMember(kDevices));
+  command
+      .add_option("--precision", request.runtime.precision, "auto follows the model's validation")
+      ->check(CLI::IsMember(kPrecisions));
+  command.add_option("--backend", request.runtime.backend)->check(CLI::IsMember(kBackends));
+  command.add_option("--threads", request.runtime.threads, "Of each rank; 0 shares out the cores")
+      ->check(CLI::Range(int64_t{0}, kMostThreads));
+  command.add_option("--batch-nodes", request.scoring.batch_nodes, "0 suits the device")
+      ->check(CLI::Range(0, 1 << 24));
+  command
+      .add_option("--memory-mb", request.scoring.memory_mb, "For the encodings that a rank keeps")
+      ->check(CLI::Range(1, 1 << 30));
+}
+
+}  // namespace
+
+void add_eval_command(CLI::App& app, World& world) {
+  const auto arguments = std::make_shared<Arguments>();
+  EvalRequest& request = arguments->request;
+  CLI::App* command = app.add_subcommand("eval", "Report a saved model's recall by clone type");
+  command->add_option("model", request.model, "A model file or a run folder")->required();
+  command->add_option("--data", request.data, "A preprocessed data set")->required();
+  command->add_option("--split", request.split)->capture_default_str();
+  CLI::Option* threshold =
+      command->add_option("--threshold", request.threshold, "Instead of the model's own")
+          ->check(CLI::Range(-1.0, 1.0));
+  command->add_option("--tune-on", request.tune_on, "Choose the threshold on this other split")
+      ->excludes(threshold);
+  command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");
+  command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
+  command->add_flag("--json", arguments->json, "Print the results as JSON");
+  add_placement_options(*command, request);
+  command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");
+  command->callback([arguments, &world] {
+    const Report report = evaluate(arguments->request, world);
+    if (world.communicator().rank() != 0) return;
+    std::cout << (arguments->json ? report.to_json().dump(2) + "\n" : report.to_text());
+  });
+}
+
+}  // namespace magnet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "dist/world.h"
+#include "eval/options.h"
+#include "eval/report.h"
+#include "runtime/options.h"
+
+namespace magnet {
+
+struct EvalRequest {
+  std::filesystem::path model;
+  std::filesystem::path data;
+  std::string split = "test";
+  // The model's own threshold is used, unless one is given or another split is to choose it.
+  std::optional<double> threshold;
+  std::string tune_on;
+  std::filesystem::path predictions;
+  std::filesystem::path scores;
+  RuntimeOptions runtime;
+  ScoringOptions scoring;
+};
+
+// Evaluates a saved model on any data set. A collective.
+Report evaluate(EvalRequest request, World& world);
+
+// Throws InputError unless the split has clones and other pairs, as choosing a threshold needs.
+void require_both_labels(const SplitInfo& split);
+
+}  // namespace magnet

@@ -1,0 +1,99 @@
+#include "eval/report.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <ostream>
+
+#include "base/files.h"
+
+namespace magnet {
+namespace {
+
+double recall_of(const TypeRecall& type) {
+  return static_cast<double>(type.found) / static_cast<double>(type.pairs);
+}
+
+template <class Answer>
+void write_pairs(const std::filesystem::path& path, const Dataset& data, const ScoredPairs& scored,
+                 Answer answer) {
+  write_atomically(path, [&](std::ostream& file) {
+    for (size_t i = 0; i < scored.pairs.size(); ++i) {
+      file << fmt::format("{}\t{}\t{}\n", data.fragment_id(scored.pairs[i].a),
+                          data.fragment_id(scored.pairs[i].b), answer(scored.scores[i]));
+    }
+  });
+}
+
+}  // namespace
+
+nlohmann::ordered_json Report::to_json() const {
+  nlohmann::ordered_json by_type;
+  for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
+    const TypeRecall& type = metrics.by_type[i];
+    auto& entry = by_type[kCloneTypeNames[i]];
+    entry = {{"pairs", type.pairs}, {"found", type.found}, {"recall", nullptr}};
+    if (type.pairs > 0) entry["recall"] = recall_of(type);
+  }
+  return {{"split", split},
+          {"pairs", metrics.pairs()},
+          {"not_scored", not_scored},
+          {"tp", metrics.tp},
+          {"fp", metrics.fp},
+          {"fn", metrics.fn},
+          {"tn", metrics.tn},
+          {"precision", metrics.precision()},
+          {"recall", metrics.recall()},
+          {"f1", metrics.f1()},
+          {"threshold", metrics.threshold},
+          {"by_type", by_type}};
+}
+
+std::string Report::to_text() const {
+  std::string text = fmt::format("{}: {} pairs, {} clones, threshold {:.4f}\n", split,
+                                 metrics.pairs(), metrics.tp + metrics.fn, metrics.threshold);
+  if (not_scored > 0) {
+    text += fmt::format("{} more pairs were not scored: preprocessing left them out\n", not_scored);
+  }
+  text +=
+      fmt::format("precision {:.4f}  recall {:.4f}  F1 {:.4f}  (tp {}, fp {}, fn {}, tn {})\n\n",
+                  metrics.precision(), metrics.recall(), metrics.f1(), metrics.tp, metrics.fp,
+                  metrics.fn, metrics.tn);
+  constexpr std::string_view kRow = "{:<5}{:>10}{:>10}{:>9}\n";
+  text += fmt::format(kRow, "type", "clones", "found", "recall");
+  for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
+    const TypeRecall& type = metrics.by_type[i];
+    text += fmt::format(kRow, kCloneTypeNames[i], type.pairs, type.found,
+                        type.pairs == 0 ? "-" : fmt::format("{:.4f}", recall_of(type)));
+  }
+  return text;
+}
+
+std::string Report::to_line() const {
+  std::string line = fmt::format("{}  P {:.4f}  R {:.4f}  F1 {:.4f} ", split, metrics.precision(),
+                                 metrics.recall(), metrics.f1());
+  for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
+    const TypeRecall& type = metrics.by_type[i];
+    line += fmt::format(" {} {}/{}", kCloneTypeNames[i], type.found, type.pairs);
+  }
+  return line;
+}
+
+nlohmann::ordered_json reports_to_json(const std::vector<Report>& reports) {
+  auto by_split = nlohmann::ordered_json::object();
+  for (const Report& report : reports) by_split[report.split] = report.to_json();
+  return by_split;
+}
+
+void write_predictions(const std::filesystem::path& path, const Dataset& data,
+                       const ScoredPairs& scored, double threshold) {
+  write_pairs(path, data, scored,
+              [&](float score) { return is_reported(score, threshold) ? 1 : 0; });
+}
+
+void write_scores(const std::filesystem::path& path, const Dataset& data,
+                  const ScoredPairs& scored) {
+  write_pairs(path, data, scored, [](float score) { return score; });
+}
+
+}  // namespace magnet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "eval/metrics.h"
+#include "eval/options.h"
+#include "models/inputs/packing.h"
+#include "models/model.h"
+#include "runtime/runtime.h"
+
+namespace magnet {
+
+// Scores every pair of a split. A collective: the ranks share the work, and all get all scores.
+//
+// Each fragment is encoded once, on one rank, as long as the encodings fit in the memory budget.
+// Batches are cut without regard to the number of ranks, so the scores do not depend on it.
+ScoredPairs score_split(const Model& model, const Packer& packer, const std::string& split,
+                        const Runtime& runtime, const ScoringOptions& options);
+
+}  // namespace magnet

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/pair_order.h"
+#include "models/batch.h"
+#include "runtime/runtime.h"
+#include "train/config.h"
+
+namespace magnet {
+
+// How far a run has come.
+struct Position {
+  int64_t step = 0;    // steps taken
+  int64_t epoch = 0;   // epochs finished
+  uint64_t pairs = 0;  // taken from the present epoch
+};
+
+// One forward and backward pass of one rank.
+struct Pass {
+  GraphBatch graphs;
+  PairBatch pairs;
+  at::Tensor labels;
+};
+
+Pass prepare_pass(const Packer& packer, std::span<const Pair> pairs, const Placement& placement,
+                  std::optional<uint64_t> dropout_seed);
+
+struct StepBatch {
+  std::vector<Pass> passes;  // none if this rank has no pairs
+  size_t pairs = 0;          // over all ranks
+  Position after;
+};
+
+// The pairs that fall to `rank` when all are dealt out by cost, dearest first, each to the rank
+// that has least so far.
+std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
+                                int ranks);
+
+// The steps of a run from `start` to the end of its budget, prepared ahead on other threads. A
+// step's pairs depend on the seed and the step alone. An epoch's last step may be short, so that
+// each pair is seen once.
+class BatchStream {
+ public:
+  BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
+              uint64_t seed, Position start);
+
+  // Of the whole run.
+  int64_t total_steps() const { return total_steps_; }
+
+  // Empty once the budget is spent.
+  std::optional<StepBatch> next();
+
+ private:
+  void prefetch();
+  StepBatch prepare(const std::vector<Pair>& pairs, Position after) const;
+
+  const Packer& packer_;
+  const Runtime& runtime_;
+  LoopOptions options_;
+  uint64_t seed_;
+  uint64_t pairs_per_epoch_;
+  int64_t total_steps_;
+  PairOrder order_;
+  Position planned_;
+  std::deque<std::future<StepBatch>> ahead_;  // last, so that its threads end first
+};
+
+}  // namespace magnet

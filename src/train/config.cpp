@@ -1,0 +1,97 @@
+#include "train/config.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace magnet {
+namespace {
+
+bool shapes_the_result(std::string_view key) {
+  constexpr std::array kPrefixes = {"seed",        "model.",           "loss.",
+                                    "optimizer.",  "schedule.",        "eval.split",
+                                    "train.split", "train.batch_size", "train.accumulate"};
+  return std::ranges::any_of(kPrefixes, [&](const char* start) { return key.starts_with(start); });
+}
+
+}  // namespace
+
+void OptimizerOptions::declare(Schema& schema) {
+  schema.real("optimizer.learning_rate", learning_rate, kPositive);
+  schema.real("optimizer.beta1", beta1, kShareBelowOne);
+  schema.real("optimizer.beta2", beta2, kShareBelowOne);
+  schema.real("optimizer.epsilon", epsilon, kPositive);
+  schema.real("optimizer.clip_norm", clip_norm, kNotNegative);
+}
+
+void LoopOptions::declare(Schema& schema) {
+  schema.text("train.split", split);
+  schema.integer("train.epochs", epochs, 0, 1'000'000);
+  schema.integer("train.max_steps", max_steps, 0);
+  schema.integer("train.batch_size", batch_size, 1, 1 << 20);
+  schema.integer("train.accumulate", accumulate, 1, 1 << 12);
+  schema.integer("train.log_every", log_every, 1);
+  schema.integer("train.prefetch", prefetch, 1, 64);
+  schema.integer("train.cache_mb", cache_mb, 1);
+}
+
+void ValidationOptions::declare(Schema& schema) {
+  schema.text("eval.split", split);
+  schema.integer("eval.every_steps", every_steps, 0);
+  schema.integer("eval.patience", patience, 0);
+  schema.list("eval.final_splits", final_splits);
+}
+
+void CheckpointOptions::declare(Schema& schema) {
+  schema.integer("checkpoint.every_steps", every_steps, 0);
+  schema.integer("checkpoint.keep", keep, 1);
+}
+
+TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings)) {
+  schema.text("data", data);
+  schema.text("out", out);
+  schema.integer("seed", seed, 0, std::numeric_limits<int64_t>::max());
+  model->declare(schema);
+  loss.declare(schema);
+  optimizer.declare(schema);
+  schedule.declare(schema);
+  loop.declare(schema);
+  runtime.declare(schema);
+  validation.declare(schema);
+  scoring.declare(schema);
+  checkpoint.declare(schema);
+
+  schema.apply(settings);
+  model->resolve();
+  if (data.empty()) throw InputError("add data=FOLDER, a data set that `magnet preprocess` wrote");
+  if (out.empty()) throw InputError("add out=FOLDER, the folder for this run");
+  if (loop.epochs == 0 && loop.max_steps == 0) {
+    throw InputError("train.epochs and train.max_steps are both 0, so training would never end");
+  }
+  if (std::ranges::count(validation.final_splits, validation.split) > 0) {
+    throw InputError(
+        "split {} chooses the model (eval.split), so it cannot also judge it "
+        "(eval.final_splits)",
+        validation.split);
+  }
+}
+
+void TrainConfig::require_same_recipe(const nlohmann::json& earlier) const {
+  const nlohmann::json now = schema.values();
+  std::string differences;
+  for (const auto& [key, value] : earlier.items()) {
+    const nlohmann::json present = now.value(key, nlohmann::json());
+    if (shapes_the_result(key) && present != value) {
+      differences += fmt::format("\n  {} was {} and is now {}", key, value.dump(), present.dump());
+    }
+  }
+  if (!differences.empty()) {
+    throw InputError("{} holds a run with other settings. Restore them, or choose another out={}",
+                     out, differences);
+  }
+}
+
+}  // namespace magnet

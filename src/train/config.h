@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/schema.h"
+#include "eval/options.h"
+#include "models/loss.h"
+#include "models/model_config.h"
+#include "runtime/options.h"
+#include "train/schedule.h"
+
+namespace magnet {
+
+struct OptimizerOptions {
+  double learning_rate = 5e-4;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double clip_norm = 0;  // zero for no clipping
+
+  void declare(Schema& schema);
+};
+
+struct LoopOptions {
+  std::string split = "train";
+  // Training ends at the first of the two; zero is no limit.
+  int64_t epochs = 5;
+  int64_t max_steps = 0;
+  // A step takes `accumulate` passes of `batch_size` pairs each, over all ranks together.
+  int64_t batch_size = 10;
+  int64_t accumulate = 1;
+  int64_t log_every = 50;
+  int64_t prefetch = 2;
+  int64_t cache_mb = 1024;
+
+  void declare(Schema& schema);
+  int64_t pairs_per_step() const { return batch_size * accumulate; }
+};
+
+struct ValidationOptions {
+  std::string split = "valid";  // empty for no validation
+  int64_t every_steps = 0;      // besides the end of each epoch
+  int64_t patience = 0;         // validations without a better model before stopping; zero for none
+  Schema::Words final_splits = {"test"};
+
+  void declare(Schema& schema);
+};
+
+struct CheckpointOptions {
+  int64_t every_steps = 1000;  // besides the end of training
+  int64_t keep = 2;
+
+  void declare(Schema& schema);
+};
+
+// Everything that a run is told. docs/configuration.md describes each key.
+struct TrainConfig {
+  // Checks every key and value, and touches no file.
+  explicit TrainConfig(const Settings& settings);
+  TrainConfig(const TrainConfig&) = delete;
+  TrainConfig& operator=(const TrainConfig&) = delete;
+
+  // Throws InputError with the differences if this config cannot continue the run whose values were
+  // `earlier`. Budgets, placement and reporting may change; what shapes the result may not.
+  void require_same_recipe(const nlohmann::json& earlier) const;
+
+  std::string data;
+  std::string out;
+  int64_t seed = 1;
+  std::shared_ptr<ModelConfig> model;
+  Loss loss;
+  OptimizerOptions optimizer;
+  ScheduleOptions schedule;
+  LoopOptions loop;
+  RuntimeOptions runtime;
+  ValidationOptions validation;
+  ScoringOptions scoring;
+  CheckpointOptions checkpoint;
+
+  Schema schema;  // bound to the fields above
+};
+
+}  // namespace magnet

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "models/parameters.h"
+#include "runtime/runtime.h"
+#include "train/config.h"
+
+namespace magnet {
+
+// Data-parallel Adam over the flat buffer. Nothing here reads a value back from the device.
+class Optimizer {
+ public:
+  // A collective: every rank takes the first one's weights.
+  Optimizer(Parameters& parameters, const Runtime& runtime, const OptimizerOptions& options);
+
+  // Adds the gradient of a loss that is summed, not averaged, over some of a step's pairs.
+  void backward(const at::Tensor& loss_sum);
+
+  // Sums gradients and loss over the ranks, divides by all their `pairs`, clips, updates the
+  // weights and clears the gradients. Returns the summed loss. If the gradient is not finite,
+  // neither is the result, and the weights stay as they were.
+  at::Tensor step(size_t pairs, double rate_share);
+
+  // Laid out like the flat weights: this rank's sum since the last step.
+  const at::Tensor& gradients() const { return gradients_; }
+
+  NamedTensors state() const;
+  void restore(const NamedTensors& state, const std::string& origin);
+
+ private:
+  Parameters& parameters_;
+  const Runtime& runtime_;
+  OptimizerOptions options_;
+  at::Tensor shared_;  // the gradients and then the loss, so that one all-reduce carries both
+  at::Tensor gradients_;
+  at::Tensor loss_;
+  at::Tensor mean_;
+  at::Tensor variance_;
+  at::Tensor updates_;
+};
+
+}  // namespace magnet

@@ -1,0 +1,140 @@
+#include "train/train.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/stopwatch.h"
+#include "eval/evaluate.h"
+#include "eval/scoring.h"
+#include "train/checkpoint.h"
+#include "train/hooks/hooks.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kConfigFileName = "config.yaml";
+constexpr const char* kResultsFileName = "results.json";
+
+void take_steps(Run& run, BatchStream& batches) {
+  const Model& model = *run.detector.model;
+  while (std::ranges::none_of(run.hooks, &Hook::wants_to_stop)) {
+    const Stopwatch step_time;
+    const std::optional<StepBatch> batch = batches.next();
+    if (!batch) break;
+    const double waited = step_time.seconds();
+
+    for (const Pass& pass : batch->passes) {
+      const at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
+      run.optimizer.backward(run.config.loss.sum(scores, pass.labels));
+    }
+    run.position = batch->after;
+    const double rate_share = run.schedule.share(run.position.step);
+    const StepReport report{.position = run.position,
+                            .pairs = batch->pairs,
+                            .loss_sum = run.optimizer.step(batch->pairs, rate_share),
+                            .learning_rate = run.config.optimizer.learning_rate * rate_share,
+                            .seconds = step_time.seconds(),
+                            .seconds_waiting_for_data = waited,
+                            .is_last = run.position.step == batches.total_steps()};
+    for (const auto& hook : run.hooks) hook->after_step(report);
+  }
+  for (const auto& hook : run.hooks) hook->after_training();
+}
+
+// A data set need not have the default validation and test splits, but any other name that is
+// missing is a mistake. Returns whether the run validates.
+bool check_splits(const TrainConfig& config, const Dataset& data) {
+  if (data.split(config.loop.split).pairs == 0) {
+    throw InputError("split {} of {} has no pairs", config.loop.split, config.data);
+  }
+  const ValidationOptions defaults;
+  if (config.validation.final_splits != defaults.final_splits) {
+    for (const std::string& name : config.validation.final_splits) data.split(name);
+  }
+  const std::string& name = config.validation.split;
+  if (name.empty() || (name == defaults.split && !data.has_split(name))) {
+    log_warning("no validation split: the last model is kept, with threshold {}",
+                config.loss.neutral_score());
+    return false;
+  }
+  require_both_labels(data.split(name));
+  return true;
+}
+
+// A model with no checkpoint beside it is either the start of this very run, or someone's result.
+void protect_earlier_model(const TrainConfig& config) {
+  const fs::path folder = config.out;
+  if (!fs::exists(folder / kModelFileName)) return;
+  if (!fs::exists(folder / kConfigFileName) || fs::exists(folder / kResultsFileName)) {
+    throw InputError("{} holds a model but no checkpoint to resume from: choose another out=",
+                     config.out);
+  }
+  config.require_same_recipe(
+      TrainConfig(read_yaml_settings(folder / kConfigFileName)).schema.values());
+}
+
+void create_run_folder(const TrainConfig& config) {
+  std::error_code error;
+  fs::create_directories(config.out, error);
+  if (error) throw InputError("cannot create the folder {}: {}", config.out, error.message());
+  write_atomically(fs::path(config.out) / kConfigFileName, config.schema.to_yaml());
+}
+
+std::vector<Report> judge_best_model(const Run& run) {
+  run.runtime.host().barrier();
+  const ModelFile file(run.folder);
+  const Decision decision = file.decision();
+  const Detector best = file.load(run.runtime.placement());
+  log_info("{} holds the model of step {}", (run.folder / kModelFileName).string(), decision.step);
+
+  std::vector<Report> reports;
+  const Dataset& data = run.packer.data();
+  for (const std::string& split : run.config.validation.final_splits) {
+    if (!data.has_split(split)) continue;
+    const ScoredPairs scored =
+        score_split(*best.model, run.packer, split, run.runtime, run.config.scoring);
+    reports.push_back({split, measure(scored, decision.threshold), data.split(split).lost_pairs});
+  }
+  if (run.runtime.is_first())
+    write_atomically(run.folder / kResultsFileName, reports_to_json(reports).dump(2) + "\n");
+  return reports;
+}
+
+}  // namespace
+
+std::vector<Report> train(const TrainConfig& config, World& world) {
+  const Dataset data(config.data, config.loop.cache_mb << 20);
+  const bool validates = check_splits(config, data);
+  std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, world.communicator());
+  if (!checkpoint) protect_earlier_model(config);
+  const Runtime runtime(world, config.runtime);
+  if (runtime.is_first()) create_run_folder(config);
+
+  Run run(config, runtime, data,
+          checkpoint ? checkpoint->detector(config.seed, runtime.placement())
+                     : Detector(config.model,
+                                build_vocabulary(data, config.loop.split, config.model->inputs()),
+                                config.seed, runtime.placement()));
+  if (checkpoint) run.position = checkpoint->position();
+  BatchStream batches(run.packer, runtime, config.loop, config.seed, run.position);
+  run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
+  run.hooks.push_back(validates ? make_validation_hook(run) : make_last_model_hook(run));
+  run.hooks.push_back(make_checkpoint_hook(run));
+
+  log_info("training {} weights on {} pairs for {} steps ({})",
+           run.detector.model->parameters().count(), data.split(config.loop.split).pairs,
+           batches.total_steps(), runtime.describe());
+  if (checkpoint) {
+    checkpoint->restore(run);
+    checkpoint.reset();
+    log_info("resuming after step {}", run.position.step);
+  }
+  take_steps(run, batches);
+  return judge_best_model(run);
+}
+
+}  // namespace magnet

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "dist/world.h"
+#include "eval/report.h"
+#include "train/config.h"
+
+namespace magnet {
+
+// Trains, or resumes from the run folder's newest checkpoint. Returns the best model's results on
+// the final splits. A collective.
+std::vector<Report> train(const TrainConfig& config, World& world);
+
+}  // namespace magnet

@@ -1,0 +1,195 @@
+#include <ATen/ATen.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "data/preprocess.h"
+#include "eval/scoring.h"
+#include "models/inputs/sub_tokens.h"
+#include "models/model_file.h"
+#include "support/temporary_folder.h"
+#include "train/batch_stream.h"
+
+namespace magnet {
+namespace {
+
+using Words = std::vector<std::string>;
+
+TEST(SubTokens, SplitNamesIntoLowerCaseWordsAndNumbers) {
+  EXPECT_EQ(split_sub_tokens("parseHTTPHeader2"), (Words{"parse", "http", "header", "2"}));
+  EXPECT_EQ(split_sub_tokens("MAX_SIZE"), (Words{"max", "size"}));
+  EXPECT_EQ(split_sub_tokens("aB"), (Words{"a", "b"}));
+  EXPECT_EQ(split_sub_tokens(">>="), (Words{">>="}));
+  EXPECT_EQ(split_sub_tokens("\"a b c d e f g h i j\"").size(), 8);
+}
+
+TEST(Vocabulary, KeepsTokensOfAnyEncoding) {
+  std::string every_byte;
+  for (int byte = 0; byte < 256; ++byte) every_byte += static_cast<char>(byte);
+  const Vocabulary vocabulary{{"identifier"}, {every_byte, "gr\xc3\xb6\xc3\x9f"}};
+  EXPECT_EQ(Vocabulary::from_json(vocabulary.to_json()).tokens, vocabulary.tokens);
+}
+
+TEST(Vocabulary, SendsUnknownStringsToTheSharedRows) {
+  InputOptions options;
+  options.hash_buckets = 4;
+  const StringRows rows({"block", "x", "unseen"}, {{"block"}, {"y", "x"}}, options);
+  EXPECT_EQ(rows.kind_row(0), 1);
+  EXPECT_EQ(rows.kind_row(2), 0);
+  EXPECT_EQ(rows.token_rows(1)[0], 3);
+  EXPECT_GE(rows.token_rows(2)[0], 4);
+  EXPECT_LT(rows.token_rows(2)[0], 8);
+}
+
+// A small model with fresh weights, on the bundled corpus.
+class OnExample : public testing::Test {
+ protected:
+  static std::filesystem::path preprocessed(const std::filesystem::path& out) {
+    SoloCommunicator alone;
+    preprocess({.source = MAGNET_SOURCE_DIR "/examples/corpus", .out = out}, alone);
+    return out;
+  }
+
+  std::vector<float> score(std::span<const Pair> some, const Model& model) const {
+    const Pass pass = prepare_pass(packer, some, {}, std::nullopt);
+    const at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
+    return {scores.const_data_ptr<float>(), scores.const_data_ptr<float>() + scores.numel()};
+  }
+
+  std::vector<float> score(std::span<const Pair> some) const {
+    return score(some, *detector.model);
+  }
+
+  // Each step's pairs, known by their sizes and labels.
+  std::vector<std::vector<int32_t>> steps_from(Position start, int64_t epochs) const {
+    LoopOptions options = config.loop;
+    options.epochs = epochs;
+    options.batch_size = 100;
+    BatchStream stream(packer, runtime, options, 5, start);
+    std::vector<std::vector<int32_t>> steps;
+    while (const auto batch = stream.next()) steps.push_back(batch->passes[0].pairs.sides.offsets);
+    return steps;
+  }
+
+  TemporaryFolder folder;
+  Dataset data{preprocessed(folder.path() / "data")};
+  TrainConfig config{
+      parse_overrides({"data=x", "out=y", "model.width=24", "model.heads=3", "model.head_size=5",
+                       "model.statement_tokens=true", "train.precision=fp32", "train.device=cpu",
+                       "train.threads=1"})};
+  World world;
+  Runtime runtime{world, config.runtime};
+  Detector detector{config.model, build_vocabulary(data, "train", config.model->inputs()), 1, {}};
+  Packer packer{data, detector.vocabulary, config.model->inputs()};
+  std::vector<Pair> pairs = data.read_pairs("test", 0, 24);
+};
+
+TEST_F(OnExample, APairScoresTheSameAloneAsInABatch) {
+  const std::vector<float> together = score(pairs);
+  EXPECT_GT(std::ranges::max(together) - std::ranges::min(together), 1e-3);
+  for (size_t i = 0; i < pairs.size(); ++i)
+    EXPECT_NEAR(score({&pairs[i], 1})[0], together[i], 1e-5);
+}
+
+TEST_F(OnExample, APairScoresTheSameWithItsSidesSwapped) {
+  const std::vector<float> before = score(pairs);
+  for (Pair& pair : pairs) std::swap(pair.a, pair.b);
+  const std::vector<float> after = score(pairs);
+  for (size_t i = 0; i < pairs.size(); ++i) EXPECT_NEAR(after[i], before[i], 1e-5);
+}
+
+TEST_F(OnExample, AFragmentThatRecursIsEncodedOnce) {
+  const std::vector<Pair> recurring = {{3, 5}, {5, 3}, {3, 3}};
+  const Pass pass = prepare_pass(packer, recurring, {}, std::nullopt);
+  EXPECT_EQ(detector.model->encode(pass.graphs).size(0),
+            packer.node_count(3) + packer.node_count(5));
+}
+
+TEST_F(OnExample, DropoutMasksFollowTheFragmentAndNotTheBatch) {
+  const auto alone = packer.pack_graphs(std::vector<uint32_t>{5}, 11).dropout_masks;
+  const auto second = packer.pack_graphs(std::vector<uint32_t>{3, 5}, 11).dropout_masks;
+  EXPECT_TRUE(std::ranges::equal(alone, std::span(second).last(alone.size())));
+  EXPECT_NE(alone, packer.pack_graphs(std::vector<uint32_t>{5}, 12).dropout_masks);
+}
+
+TEST_F(OnExample, TheVocabularyComesFromTrainingFragmentsAlone) {
+  std::set<std::string> in_training;
+  for (const uint32_t index : data.fragments_of("train")) {
+    for (const StoredGraph& graph : *data.fragment(index)) {
+      for (const uint32_t token : graph.tokens) in_training.insert(data.strings()[token]);
+    }
+  }
+  const Words& tokens = detector.vocabulary.tokens;
+  EXPECT_EQ(std::set(tokens.begin(), tokens.end()), in_training);
+}
+
+TEST_F(OnExample, ScoringInSmallTilesAndBatchesChangesNoScore) {
+  // At 1,024 columns, a megabyte holds 256 nodes: a few fragments.
+  const TrainConfig wide(
+      parse_overrides({"data=x", "out=y", "model.width=1024", "model.heads=1", "model.views=cfg",
+                       "model.ffn_width=8", "model.gcn_layers=1", "model.set2set_steps=1"}));
+  const Detector large(wide.model, detector.vocabulary, 1, {});
+  const Packer reader(data, large.vocabulary, wide.model->inputs());
+  const ScoredPairs whole = score_split(*large.model, reader, "test", runtime, {});
+  const ScoredPairs tiled =
+      score_split(*large.model, reader, "test", runtime, {.batch_nodes = 100, .memory_mb = 1});
+  ASSERT_EQ(tiled.pairs, data.read_pairs("test", 0, data.split("test").pairs));
+  for (size_t i = 0; i < whole.scores.size(); ++i)
+    EXPECT_NEAR(tiled.scores[i], whole.scores[i], 1e-5);
+}
+
+TEST_F(OnExample, RanksShareEveryPairOnceAndEvenly) {
+  const std::vector<Pair> all = data.read_pairs("train", 0, 90);
+  std::vector<Pair> dealt;
+  std::vector<int64_t> loads;
+  for (int rank = 0; rank < 3; ++rank) {
+    int64_t& load = loads.emplace_back();
+    for (const Pair& pair : share_of_rank(all, packer, rank, 3)) {
+      dealt.push_back(pair);
+      load += packer.node_count(pair.a) + packer.node_count(pair.b);
+    }
+  }
+  EXPECT_TRUE(std::ranges::is_permutation(dealt, all));
+  EXPECT_LT(std::ranges::max(loads), 1.05 * std::ranges::min(loads));
+}
+
+TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpoch) {
+  const auto unbroken = steps_from({}, 2);
+  ASSERT_EQ(unbroken.size(), 14);  // 672 pairs an epoch
+  EXPECT_EQ(unbroken[6].size(), 2 * 72 + 1);
+  EXPECT_NE(unbroken[0], unbroken[7]);
+  EXPECT_EQ(steps_from({.step = 10, .epoch = 1, .pairs = 300}, 2),
+            std::vector(unbroken.begin() + 10, unbroken.end()));
+}
+
+TEST_F(OnExample, ASavedModelScoresAsBefore) {
+  save_model(folder.path() / kModelFileName, detector, {0.1 + 0.2, "fp32", 7});
+  const ModelFile file(folder.path());
+  EXPECT_EQ(file.decision().threshold, 0.1 + 0.2);
+  const Detector loaded = file.load({});
+  EXPECT_EQ(loaded.vocabulary.tokens, detector.vocabulary.tokens);
+  EXPECT_EQ(score(pairs, *loaded.model), score(pairs));
+}
+
+TEST_F(OnExample, ADamagedOrNewerModelFileIsRefused) {
+  const auto path = folder.path() / kModelFileName;
+  save_model(path, detector, {0.5, "fp32", 7});
+  const std::string whole = read_file(path);
+  const auto replaced = [&](std::string_view from, std::string_view to) {
+    return std::string(whole).replace(whole.find(from), from.size(), to);
+  };
+  std::string flipped = whole;
+  flipped[flipped.size() - 9] ^= 1;
+  for (const std::string& damaged :
+       {flipped, whole.substr(0, whole.size() - 1), whole.substr(0, 100), std::string(),
+        replaced(R"("threshold":"0.5")", R"("threshold":"0.6")"),
+        replaced(R"("version":"1")", R"("version":"2")")}) {
+    EXPECT_THROW(ModelFile{folder.write("damaged", damaged)}, InputError);
+  }
+}
+
+}  // namespace
+}  // namespace magnet

@@ -1,0 +1,1 @@
+magnet_test(train SOURCES train_test.cpp LINKS magnet_train)

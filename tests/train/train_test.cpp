@@ -1,0 +1,136 @@
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/random.h"
+#include "eval/metrics.h"
+#include "support/temporary_folder.h"
+#include "train/config.h"
+#include "train/row_log.h"
+
+namespace magnet {
+namespace {
+
+std::string error_of(const std::string& word) {
+  try {
+    const TrainConfig config(parse_overrides({"data=d", "out=o", word}));
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+nlohmann::json values_of(std::string_view yaml) {
+  const TemporaryFolder folder;
+  return TrainConfig(read_yaml_settings(folder.write("c.yaml", yaml))).schema.values();
+}
+
+TEST(Config, AnUnknownKeyNamesTheNearestValidOne) {
+  for (const auto& [wrong, right] : std::vector<std::pair<std::string, std::string>>{
+           {"train.bacth_size", "train.batch_size"},
+           {"modle.width", "model.width"},
+           {"train.learning_rate", "optimizer.learning_rate"},
+           {"train.lr", "optimizer.learning_rate"},
+           {"dropout", "model.dropout"},
+           {"checkpoint.every_step", "checkpoint.every_steps"},
+           {"sed", "seed"}}) {
+    EXPECT_EQ(error_of(wrong + "=1"),
+              fmt::format("command line: unknown key '{}'; did you mean '{}'?", wrong, right));
+  }
+}
+
+TEST(Config, ABadValueNamesItsKey) {
+  for (const std::string word :
+       {"train.batch_size=0", "train.batch_size=2.5", "train.epochs=", "seed=99999999999999999999",
+        "model.dropout=1", "model.dropout=nan", "optimizer.learning_rate=0", "loss.scale=inf",
+        "train.precision=fp16", "model.views=ast,pdg", "model.views=ast,ast", "model.views=[]",
+        "model.sub_tokens=maybe", "model.name=magent", "eval.split=test"}) {
+    const std::string error = error_of(word);
+    EXPECT_NE(error.find(word.substr(0, word.find('='))), std::string::npos) << error;
+  }
+}
+
+TEST(Config, ReadsAFileAsEditorsSaveIt) {
+  EXPECT_EQ(values_of("\xef\xbb\xbf---\r\ndata: d\r\nout: 'o'\r\n\r\nloss:\r\n  # name: mse\r\n"
+                      "model.views: [AST, cfg]\r\ntrain: {precision: FP32}\r\n"),
+            values_of("data: d\nout: o\nmodel:\n  views:\n    - ast\n    - cfg\ntrain:\n"
+                      "  precision: fp32\n"));
+}
+
+TEST(Config, RefusesAKeyThatIsSetTwiceAndAnEndlessAlias) {
+  EXPECT_THROW(values_of("data: d\nout: o\nseed: 1\nseed: 2\n"), InputError);
+  EXPECT_THROW(values_of("a: &a\n  b: *a\n"), InputError);
+}
+
+TEST(Config, TheResolvedFileReadsBackTheSame) {
+  const TrainConfig config(
+      parse_overrides({"data=a: #b 'c'", "out=null", "eval.split=", "optimizer.learning_rate=1e-7",
+                       "eval.final_splits=", "model.views=dfg,ast"}));
+  EXPECT_EQ(values_of(config.schema.to_yaml()), config.schema.values());
+}
+
+TEST(Config, EveryKeyIsDocumented) {
+  const std::string page = read_file(MAGNET_SOURCE_DIR "/docs/configuration.md");
+  const nlohmann::json values = values_of("data: d\nout: o\n");
+  for (const auto& entry : values.items()) {
+    EXPECT_NE(page.find("`" + entry.key() + "`"), std::string::npos) << entry.key();
+  }
+}
+
+TEST(Schedule, WarmsUpAndThenDecaysToItsFloor) {
+  EXPECT_DOUBLE_EQ(Schedule({.warmup_steps = 4}).share(1), 0.25);
+  EXPECT_DOUBLE_EQ(Schedule({.warmup_steps = 4}).share(9), 1);
+  const Schedule decaying({.decay_steps = 100, .final_share = 0.2});
+  EXPECT_DOUBLE_EQ(decaying.share(50), 0.6);
+  EXPECT_DOUBLE_EQ(decaying.share(500), 0.2);
+}
+
+TEST(Schedule, HalvesAfterTwoEpochsWithoutGainAlsoAcrossARestart) {
+  Schedule before({});
+  for (const double loss : {1.0, 0.9, 0.95}) EXPECT_FALSE(before.end_epoch(loss));
+  Schedule after({});
+  after.restore(before.state());
+  EXPECT_TRUE(after.end_epoch(0.9));
+  EXPECT_FALSE(after.end_epoch(0.9));
+  EXPECT_DOUBLE_EQ(after.share(1), 0.5);
+}
+
+TEST(RowLog, DropsRowsPastTheCheckpointAndATornLine) {
+  const TemporaryFolder folder;
+  const auto path = folder.write("rows", "{\"step\":1}\n{\"step\":2}\n{\"step\":3}\n{\"ste");
+  RowLog(path, 2).append({{"step", 3}, {"again", true}});
+  EXPECT_EQ(read_file(path), "{\"step\":1}\n{\"step\":2}\n{\"step\":3,\"again\":true}\n");
+}
+
+TEST(Metrics, F1IsThatOfTheCloneClass) {
+  ScoredPairs scored{{{0, 0, true, CloneType::t1}, {0, 0, true, CloneType::t4}}, {0.9F, 0.5F}};
+  for (const float score : {0.8F, 0.7F, 0.6F, 0.1F, 0.1F}) {
+    scored.pairs.emplace_back();
+    scored.scores.push_back(score);
+  }
+  const Metrics metrics = measure(scored, 0.5);
+  EXPECT_DOUBLE_EQ(metrics.recall(), 0.5);
+  EXPECT_DOUBLE_EQ(metrics.precision(), 0.25);
+  EXPECT_DOUBLE_EQ(metrics.f1(), 1.0 / 3);
+  EXPECT_EQ(metrics.tn, 2);
+  EXPECT_EQ(metrics.by_type.front().found, 1);
+  EXPECT_EQ(metrics.by_type.back().pairs, 1);
+  EXPECT_EQ(metrics.by_type.back().found, 0);
+}
+
+TEST(Metrics, NoThresholdBeatsTheChosenOneEvenWithTies) {
+  Random random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    ScoredPairs scored;
+    for (uint64_t left = 1 + random.below(20); left > 0; --left) {
+      scored.pairs.push_back({.clone = random.below(2) == 1});
+      scored.scores.push_back(static_cast<float>(random.below(6)) / 5);
+    }
+    const double chosen = measure(scored, best_threshold(scored)).f1();
+    for (int step = 0; step < 6; ++step) EXPECT_GE(chosen, measure(scored, step * 0.2 - 0.1).f1());
+  }
+}
+
+}  // namespace
+}  // namespace magnet
