@@ -1,0 +1,142 @@
+"""magnet against the PyTorch peer, which is written from the paper and shares no code with it."""
+
+import json
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+
+import pytest
+import torch
+from peer.attention import padded, unpadded
+from peer.batched import Batched
+from peer.features import Featuriser
+from peer.loop import Loop
+from peer.model_file import ModelFile
+from peer.network import Magnet
+from peer.shards import Dataset
+from peer.training import Loss, Trainer
+from program import BUILD, ROOT, magnet
+from safetensors.torch import load_file
+
+SMALL = ["model.width=24", "model.heads=3", "model.head_size=8", "model.ffn_width=40"]
+# The test split has tokens that the vocabulary lacks, and its first pairs repeat some fragments.
+SPLIT, PAIRS = "test", 12
+LEARNING_RATE = 1e-3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    config: str
+    overrides: list[str]
+    loss: Loss
+    clip_norm: float
+
+
+RECIPES = {
+    "paper": Recipe("paper.yaml", SMALL, Loss("mse"), clip_norm=0),
+    "fast": Recipe("fast.yaml", SMALL, Loss("logistic", scale=7, margin=0.3), clip_norm=0.05),
+    "paper-full-size": Recipe("paper.yaml", [], Loss("mse"), clip_norm=0),
+}
+
+
+class Case:
+    """A briefly trained model and one batch, which either implementation can run."""
+
+    def __init__(self, recipe, data, folder):
+        self.recipe, self.data, self.folder = recipe, data, folder
+        settings = [f"data={data}", f"out={folder / 'run'}", "train.max_steps=2", "model.dropout=0"]
+        magnet("train", ROOT / "configs" / recipe.config, *settings, *recipe.overrides)
+        self.path = folder / "run/model.safetensors"
+        self.file = ModelFile.read(self.path)
+        dataset = Dataset(data)
+        self.fragments = Featuriser(self.file, dataset)
+        self.pairs = dataset.pairs(SPLIT)[:PAIRS]
+
+    def run_magnet(self, precision, steps):
+        settings = {
+            "train.precision": precision,
+            "train.device": "cpu",
+            "optimizer.learning_rate": LEARNING_RATE,
+            "optimizer.clip_norm": self.recipe.clip_norm,
+        } | {f"loss.{key}": value for key, value in asdict(self.recipe.loss).items()}
+        out = self.folder / "probe.safetensors"
+        words = [BUILD / "probe", self.path, self.data, SPLIT, PAIRS, steps, out]
+        words += [f"{key}={value}" for key, value in settings.items()]
+        subprocess.run([str(word) for word in words], check=True, timeout=600)
+        return {name: tensor.clone() for name, tensor in load_file(out).items()}
+
+    def run_peer(self, dtype, steps, make_form=Loop):
+        """Returns the same tensors as the probe."""
+        model = Magnet(self.file).to(dtype)
+        parameters = model.stored_parameters()
+        optimizer = torch.optim.Adam(model.parameters(), lr=LEARNING_RATE)
+        trainer = Trainer(model, optimizer, self.recipe.loss, self.recipe.clip_norm)
+        scorers = make_form(model, self.fragments).for_training(self.pairs.sides)
+        clones = torch.from_numpy(self.pairs.clones).to(dtype)
+
+        result = {"scores": trainer.backward(scorers, clones)}
+        result |= {f"gradient/{name}": weight.grad.clone() for name, weight in parameters.items()}
+        for _ in range(steps):
+            trainer.step(scorers, clones)
+        return result | {f"weight/{name}": weight.detach() for name, weight in parameters.items()}
+
+
+@pytest.fixture(scope="module", params=RECIPES)
+def case(request, example_data, tmp_path_factory):
+    return Case(RECIPES[request.param], example_data, tmp_path_factory.mktemp("peer"))
+
+
+def assert_agree(actual, expected, names, tolerance):
+    """Compares by norm. An expected tensor of zeros proves nothing, and fails."""
+    errors = {
+        name: ((actual[name] - expected[name]).norm() / expected[name].norm()).item()
+        for name in names
+    }
+    print(f"largest error by norm: {max(errors.values()):.1e}")
+    assert {name: error for name, error in errors.items() if not error < tolerance} == {}
+
+
+def scores_and_gradients(case):
+    return ["scores", *(f"gradient/{name}" for name in case.file.weights)]
+
+
+def test_scores_and_every_gradient_agree_with_the_peer(case):
+    ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float32, steps=0)
+    assert_agree(ours, peers, scores_and_gradients(case), 1e-4)
+
+
+def test_five_adam_steps_move_every_weight_as_in_the_peer(case):
+    def changes(result):
+        return {name: result[f"weight/{name}"] - old for name, old in case.file.weights.items()}
+
+    ours, peers = case.run_magnet("fp64", steps=5), case.run_peer(torch.float64, steps=5)
+    # magnet rounds the adjacency's and the token means' weights to fp32, which Adam magnifies.
+    assert_agree(changes(ours), changes(peers), case.file.weights, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("attention", "chunk_nodes"), [(unpadded, 1), (unpadded, 1000), (padded, 1_000_000)]
+)
+def test_the_peers_batched_form_agrees_with_its_loop(case, attention, chunk_nodes):
+    def batched(model, fragments):
+        return Batched(model, fragments, attention, chunk_nodes)
+
+    expected = case.run_peer(torch.float64, steps=0)
+    actual = case.run_peer(torch.float64, steps=0, make_form=batched)
+    assert_agree(actual, expected, scores_and_gradients(case), 1e-9)
+
+    form = batched(Magnet(case.file).double(), case.fragments)
+    with torch.no_grad():
+        kept = {"scores": form.for_scoring(case.pairs.sides, batch=5)()}
+    assert_agree(kept, expected, ["scores"], 1e-9)
+
+
+@pytest.mark.parametrize("case", ["fast"], indirect=True)
+@pytest.mark.parametrize(("task", "pairs"), [("train", 8 * 3), ("score", 144)])
+def test_the_peers_benchmark_reports_the_pairs_that_it_timed(case, task, pairs):
+    words = [sys.executable, "-m", "peer.throughput", case.path, "--data", case.data]
+    words += ["--split", "valid", "--task", task, "--batch", "8", "--steps", "3"]
+    output = subprocess.check_output(words, cwd=ROOT / "benchmarks", timeout=600)
+    result = json.loads(output)
+    assert result["pairs"] == pairs
+    assert result["pairs_per_second"] == pytest.approx(pairs / result["seconds"])
