@@ -45,6 +45,7 @@ TEST_F(PairFileTest, EveryWayOfSavingGivesTheSamePairs) {
            "1, 2, 1.0\n2, 3, 0.0\n",
            "1;2;1,00\n2;3;0,00\n",
            "1,2,1,\n2,3,0,\n",
+           "1.0,2.0,1\n2.0,3.0,0\n",
            "1,2\xC2\xA0,1\n2,3,0\n",
            "\xEF\xBB\xBF\"a\",\"b\",\"label\"\n\"1\",\"2\",\"1\"\n\"2\",\"3\",\"0\"\n",
            "\n\na,b,label\n\n1,2,1\n,,\n \n2,3,0\n\n",

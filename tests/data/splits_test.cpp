@@ -86,6 +86,14 @@ TEST_F(Splits, ListedPairsAreSplitAgainByAClassFile) {
   EXPECT_EQ(read_manifest(options.out).pairs_between_splits, 2U);
 }
 
+TEST_F(Splits, AnAmbiguousClassFileIsRefused) {
+  write_fragments(2);
+  options.class_file = write("classes.csv", "0,sort\n1,Sort.\n");
+  EXPECT_TRUE(run_is_refused("classes.csv:2: the classes \"sort\" and \"Sort.\" look like one"));
+  write("classes.csv", "0,sort\n0,sum\n");
+  EXPECT_TRUE(run_is_refused("classes.csv:2: \"0\" already has the class \"sort\""));
+}
+
 TEST_F(Splits, EachSplitCanHaveItsOwnSample) {
   write_classes(6, 10);
   options.splits.classes = {{"train", "1-3"}, {"test", "4-6"}};

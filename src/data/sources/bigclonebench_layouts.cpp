@@ -150,6 +150,10 @@ Corpus read_bigcloneeval(const fs::path& source) {
     log_warning("the IJaDataset folder lacks the files of {} functions, such as {}", missing.size(),
                 excerpt(missing.front()));
   }
+  if (corpus.fragments.size() == 0) {
+    throw InputError("no pair of {} names a function that has a row in {} and a file in IJaDataset",
+                     clones->string(), functions->string());
+  }
   corpus.splits.push_back({std::string(kUndividedSplit), std::move(files)});
   return corpus;
 }

@@ -63,7 +63,8 @@ std::optional<uint32_t> FragmentTable::find(std::string_view name) const {
   std::ranges::replace(path, '\\', '/');
   const size_t dot = std::min(path.rfind('.'), path.size());
   const std::string ending = lower_case(std::string_view(path).substr(dot));
-  if (ending == ".java" || ending == ".txt") path.resize(dot);
+  // pandas writes the id 11 as 11.0 once a column has had a gap.
+  if (ending == ".java" || ending == ".txt" || ending == ".0") path.resize(dot);
   for (std::string_view rest = path;; rest.remove_prefix(rest.find('/') + 1)) {
     if (const auto number = find_id(rest)) return number;
     if (rest.find('/') == std::string_view::npos) return std::nullopt;
@@ -153,6 +154,8 @@ void read_classes(const fs::path& path, FragmentTable& fragments) {
                            {{"class", "functionality_id", "functionality", "problem", "label"}}});
   std::vector<bool> listed(fragments.size());
   uint64_t unknown = 0;
+  // A class that is spelled in two ways could land in two splits.
+  std::unordered_map<std::string, std::string> spellings;
   while (table.next()) {
     const auto fragment = fragments.find(table[0]);
     if (!fragment) {
@@ -162,6 +165,11 @@ void read_classes(const fs::path& path, FragmentTable& fragments) {
     if (listed[*fragment] && fragments[*fragment].class_name != table[1]) {
       table.fail(fmt::format("{} already has the class {}: keep one row", excerpt(table[0]),
                              excerpt(fragments[*fragment].class_name)));
+    }
+    const std::string key = lower_case(table[1].substr(0, table[1].find_last_not_of('.') + 1));
+    if (const auto first = spellings.try_emplace(key, table[1]).first; first->second != table[1]) {
+      table.fail(fmt::format("the classes {} and {} look like one: spell them alike, or rename one",
+                             excerpt(first->second), excerpt(table[1])));
     }
     listed[*fragment] = true;
     fragments.set_class(*fragment, table[1]);

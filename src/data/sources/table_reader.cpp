@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view kSeparators = "\t,;| ";
 constexpr size_t kMaxRowBytes = size_t{16} << 20;
+constexpr size_t kMaxColumns = 1 << 14;  // those beyond are ignored
 constexpr uint64_t kMaxLinesAboveHeader = 100;
 constexpr size_t kAbsent = std::string::npos;
 
@@ -135,7 +136,7 @@ bool TableReader::split_line(bool continues) {
     }
     const size_t end = ends.size() == 1 ? rest.find(separator_) : rest.find_first_of(ends);
     fields_.back() += trim(rest.substr(0, end));
-    if (end == std::string_view::npos) return true;
+    if (end == std::string_view::npos || fields_.size() == kMaxColumns) return true;
     rest.remove_prefix(end + 1);
   }
 }
