@@ -59,8 +59,7 @@ TEST_F(PairFileTest, EveryWayOfSavingGivesTheSamePairs) {
            "# exported, checked, sorted\n1,2,1\n# more\n2,3,0\n",
            "# a b label\n1 2 1\n2 3 0\n",
            "a,b,label\n1,2,1\na,b,label\n2,3,0\n",
-           "a,b,label\n1,2,1\n\xEF\xBB\xBF"
-           "a,b,label\n2,3,0\n",
+           "a,b,label\n1,2,1\n\uFEFFa,b,label\n2,3,0\n",
            "./code/1.txt\t.\\code\\2.TXT\t1\n2.java\tC:\\x\\3.java\t-1\n",
        }) {
     EXPECT_EQ(read(content), (Strings{"1|2|1", "2|3|0"})) << content;

@@ -45,7 +45,7 @@ class IjaTree {
   std::optional<fs::path> find(std::string_view type, std::string_view name) const {
     const auto [first, last] = folders_.equal_range(type);
     for (auto folder = first; folder != last; ++folder) {
-      const fs::path file = folder->second / fs::path(name).filename();
+      fs::path file = folder->second / fs::path(name).filename();
       if (fs::is_regular_file(file)) return file;
     }
     return std::nullopt;

@@ -69,8 +69,8 @@ void TableReader::find_shape() {
 }
 
 bool TableReader::adopt_header() {
-  std::vector<std::string> names;
-  for (const std::string& field : fields_) names.push_back(as_column_name(field));
+  std::vector<std::string> names(fields_.size());
+  std::ranges::transform(fields_, names.begin(), as_column_name);
   if (separator_ == ' ' && fields_.front() == "#") names.erase(names.begin());
   std::vector<size_t> places;
   for (const Column& column : columns_) {
