@@ -15,7 +15,7 @@ if(MAGNET_TORCH)
   file(CONFIGURE OUTPUT torch_headers.cpp CONTENT "")
   add_library(magnet_torch_headers OBJECT EXCLUDE_FROM_ALL
               "${PROJECT_BINARY_DIR}/torch_headers.cpp")
-  target_link_libraries(magnet_torch_headers PRIVATE magnet_options found::torch fmt::fmt
+  target_link_libraries(magnet_torch_headers PRIVATE magnet_options fmt::fmt found::torch
                         HDF5::HDF5 MPI::MPI_CXX)
   target_precompile_headers(magnet_torch_headers PRIVATE <ATen/ATen.h> <fmt/format.h>
                             <nlohmann/json.hpp> <torch/csrc/autograd/custom_function.h>)

@@ -19,7 +19,7 @@ at::Tensor upload_as(const std::vector<Given>& values, at::Device device) {
   return host.to(device, /*non_blocking=*/true);
 }
 
-at::Tensor upload_reals(const std::vector<float>& values, at::Device device, at::ScalarType type) {
+at::Tensor upload_reals(const std::vector<double>& values, at::Device device, at::ScalarType type) {
   if (type == at::kBFloat16) return upload_as<at::BFloat16>(values, device);
   return type == at::kDouble ? upload_as<double>(values, device) : upload_as<float>(values, device);
 }
@@ -75,7 +75,7 @@ PairBatch upload(const PackedPairs& packed, const Placement& placement) {
 }
 
 at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement) {
-  std::vector<float> labels;
+  std::vector<double> labels;
   for (const Pair& pair : pairs) labels.push_back(pair.clone ? 1 : 0);
   return upload_reals(labels, placement.device, placement.weights());
 }

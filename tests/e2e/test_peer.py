@@ -110,8 +110,7 @@ def test_five_adam_steps_move_every_weight_as_in_the_peer(case):
         return {name: result[f"weight/{name}"] - old for name, old in case.file.weights.items()}
 
     ours, peers = case.run_magnet("fp64", steps=5), case.run_peer(torch.float64, steps=5)
-    # magnet rounds the adjacency's and the token means' weights to fp32, which Adam magnifies.
-    assert_agree(changes(ours), changes(peers), case.file.weights, 1e-4)
+    assert_agree(changes(ours), changes(peers), case.file.weights, 1e-8)
 
 
 @pytest.mark.parametrize(

@@ -62,11 +62,17 @@ class Kernel : public testing::TestWithParam<Target> {
     const at::Tensor k = exact_input({to.back(), heads, size});
     const at::Tensor v = exact_input({to.back(), heads, size});
     std::vector<at::Tensor> parts;
-    for (size_t i = 0; i + 1 < from.size(); ++i) {
+    const auto by_segment = [](const at::Tensor& rows, const std::vector<int32_t>& offsets) {
+      std::vector<int64_t> lengths;
+ for (size_t i = 1; i < offsets.size(); ++i) lengths.push_back(offsets[i] - offsets[i - 1]);
+ return rows.split_with_sizes(lengths);
+    };
+    const auto qs = by_segment(q, from), ks = by_segment(k, to), vs = by_segment(v, to);
+    for (size_t i = 0; i < qs.size(); ++i) {
       const at::Tensor logits = at::einsum(
-          "qhd,khd->hqk", {q.slice(0, from[i], from[i + 1]), k.slice(0, to[i], to[i + 1])});
+          "qhd,khd->hqk", {qs[i], ks[i]});
       parts.push_back(
-          at::einsum("hqk,khd->qhd", {(kScale * logits).softmax(2), v.slice(0, to[i], to[i + 1])}));
+          at::einsum("hqk,khd->qhd", {(kScale * logits).softmax(2), vs[i]}));
     }
     const std::vector inputs = {placed(q), placed(k), placed(v)};
     const at::Device device = placement().device;
@@ -79,6 +85,17 @@ class Kernel : public testing::TestWithParam<Target> {
 
 TEST_P(Kernel, AttentionKeepsSegmentsOfOddLengthsApart) {
   check_attention({0, 1, 38, 301, 304}, {0, 131, 132, 149, 700}, 3, 32);
+}
+
+TEST_P(Kernel, AttentionTakesOneHugeSegmentAmongMany) {
+  if (placement().device.is_cpu()) GTEST_SKIP() << "only the CUDA kernel's memory depends on that";
+  std::vector<int32_t> from = {0};
+  std::vector<int32_t> to = {0};
+  for (int segment = 0; segment < 300; ++segment) {
+    from.push_back(from.back() + (segment == 200 ? 8000 : 2));
+    to.push_back(to.back() + 2 + segment % 3);
+  }
+  check_attention(from, to, 4, 64);
 }
 
 TEST_P(Kernel, AttentionTakesAnyHeadSize) {

@@ -39,7 +39,7 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
     neighbours[--starts[edge.to]] = edge.from;
   }
 
-  std::vector<float> scales(nodes);
+  std::vector<double> scales(nodes);
   std::vector<size_t> last_row_with(nodes, nodes);
   for (size_t node = 0; node < nodes; ++node) {
     for (uint32_t at = starts[node]; at < starts[node + 1]; ++at) {
@@ -47,7 +47,7 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
       matrix.columns.push_back(static_cast<int32_t>(first_node + neighbours[at]));
     }
     const size_t degree = matrix.columns.size() - matrix.offsets.back();
-    scales[node] = 1 / std::sqrt(static_cast<float>(degree));
+    scales[node] = 1 / std::sqrt(static_cast<double>(degree));
     matrix.offsets.push_back(offset(matrix.columns.size()));
   }
   for (size_t node = 0; node < nodes; ++node) {
@@ -137,7 +137,7 @@ void Packer::add_features(const StoredGraph& graph, bool with_tokens, SparseRows
       }
       const size_t pieces = features.columns.size() - features.weights.size();
       for (size_t piece = 0; piece < pieces; ++piece) {
-        features.weights.push_back(1 / static_cast<float>(pieces));
+        features.weights.push_back(1 / static_cast<double>(pieces));
       }
     }
     features.offsets.push_back(offset(features.columns.size()));

@@ -18,7 +18,7 @@ inline constexpr int32_t kDropoutMasks = 1 << 16;
 struct SparseRows {
   std::vector<int32_t> offsets = {0};
   std::vector<int32_t> columns;
-  std::vector<float> weights;
+  std::vector<double> weights;
 };
 
 // Fragments end to end, and within a fragment its views end to end. Nothing is padded.
