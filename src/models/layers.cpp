@@ -128,9 +128,8 @@ Set2Set::Set2Set(Parameters& parameters, const std::string& name, int64_t width,
 at::Tensor Set2Set::operator()(const at::Tensor& nodes, const Segments& sets,
                                const Segments& single_rows) const {
   const auto full_precision = cell_.input_weight.options();
-  // The read-out is attention with one query and one head. On the CPU that runs in full precision,
-  // so the nodes are widened once for all steps.
-  const at::Tensor keys = (nodes.is_cpu() ? nodes.to(full_precision) : nodes).unsqueeze(1);
+  // The read-out is attention with one query and one head.
+  const at::Tensor keys = nodes.unsqueeze(1);
   at::Tensor query = at::zeros({sets.count(), nodes.size(1)}, full_precision);
   at::Tensor memory = query;
   at::Tensor summary = at::zeros({sets.count(), 2 * nodes.size(1)}, full_precision);

@@ -16,6 +16,10 @@ struct Target {
   double tolerance;
 };
 
+void PrintTo(const Target& target, std::ostream* out) {
+  *out << target.name;
+}
+
 // Each kernel is compared, in values and gradients, with a plain form on the CPU in fp64.
 class Kernel : public testing::TestWithParam<Target> {
  protected:
@@ -50,7 +54,8 @@ class Kernel : public testing::TestWithParam<Target> {
     expect_close(found, exact);
     const at::Tensor upstream = exact_input(exact.sizes()).detach();
     found.backward(placed(upstream).detach());
-    exact.backward(upstream);
+    for (const at::Tensor& input : exact_inputs) input.mutable_grad().reset();
+    exact.backward(upstream, /*retain_graph=*/true);
     for (size_t i = 0; i < inputs.size(); ++i)
       expect_close(inputs[i].grad(), exact_inputs[i].grad());
   }
@@ -64,22 +69,26 @@ class Kernel : public testing::TestWithParam<Target> {
     std::vector<at::Tensor> parts;
     const auto by_segment = [](const at::Tensor& rows, const std::vector<int32_t>& offsets) {
       std::vector<int64_t> lengths;
- for (size_t i = 1; i < offsets.size(); ++i) lengths.push_back(offsets[i] - offsets[i - 1]);
- return rows.split_with_sizes(lengths);
+      for (size_t i = 1; i < offsets.size(); ++i) lengths.push_back(offsets[i] - offsets[i - 1]);
+      return rows.split_with_sizes(lengths);
     };
     const auto qs = by_segment(q, from), ks = by_segment(k, to), vs = by_segment(v, to);
     for (size_t i = 0; i < qs.size(); ++i) {
-      const at::Tensor logits = at::einsum(
-          "qhd,khd->hqk", {qs[i], ks[i]});
-      parts.push_back(
-          at::einsum("hqk,khd->qhd", {(kScale * logits).softmax(2), vs[i]}));
+      const at::Tensor logits = at::einsum("qhd,khd->hqk", {qs[i], ks[i]});
+      parts.push_back(at::einsum("hqk,khd->qhd", {(kScale * logits).softmax(2), vs[i]}));
     }
-    const std::vector inputs = {placed(q), placed(k), placed(v)};
-    const at::Device device = placement().device;
-    expect_same_function(
-        segment_attention(inputs[0], inputs[1], inputs[2], upload_segments(from, device),
-                          upload_segments(to, device), kScale),
-        inputs, at::cat(parts), {q, k, v});
+    const at::Tensor exact = at::cat(parts);
+    const Segments queries = upload_segments(from, placement().device);
+    const Segments keys = upload_segments(to, placement().device);
+    for (const AttentionKernel* kernel : supported_attention_kernels()) {
+      SCOPED_TRACE(kernel->name);
+      const std::vector in = {placed(q), placed(k), placed(v)};
+      expect_same_function(in[0].is_cuda()
+                               ? cuda_attention(in[0], in[1], in[2], queries, keys, kScale)
+                               : cpu_attention(in[0], in[1], in[2], queries, keys, kScale, *kernel),
+                           in, exact, {q, k, v});
+      if (in[0].is_cuda()) break;
+    }
   }
 };
 
@@ -136,7 +145,7 @@ INSTANTIATE_TEST_SUITE_P(On, Kernel,
                                          Target{"cpu_bf16", {at::kCPU, at::kBFloat16}, 1e-2},
                                          Target{"cuda_fp32", {at::kCUDA, at::kFloat}, 1e-5},
                                          Target{"cuda_bf16", {at::kCUDA, at::kBFloat16}, 2e-2}),
-                         [](const auto& target) { return target.param.name; });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace magnet
