@@ -1,6 +1,7 @@
 #include "graphs/java_expressions.h"
 
 #include <algorithm>
+#include <list>
 #include <optional>
 #include <utility>
 
@@ -82,7 +83,16 @@ class JavaExpressions::Evaluation {
   }
 
  private:
-  enum class Action : uint8_t { visit, locate, store, bind };
+  enum class Action : uint8_t {
+    visit,
+    locate,
+    store,
+    bind,
+    open_scope,
+    assume_true,
+    assume_false,
+    close_scope
+  };
 
   struct Task {
     const SyntaxNode* node;
@@ -111,6 +121,16 @@ class JavaExpressions::Evaluation {
         return store(node);
       case Action::bind:
         return bind(node);
+      case Action::open_scope:
+        scopes_.emplace_back(variables_);
+        return;
+      case Action::assume_true:
+      case Action::assume_false:
+        scopes_.pop_back();
+        scopes_.emplace_back(variables_);
+        return owner_.declare_bindings(node.child("condition"), action == Action::assume_true);
+      case Action::close_scope:
+        return scopes_.pop_back();
     }
   }
 
@@ -133,9 +153,14 @@ class JavaExpressions::Evaluation {
       then(Action::visit, node.child("left"));
       then(Action::visit, node.child("right"), operation == "&&" || operation == "||");
     } else if (kind == "ternary_expression") {
+      // Each arm sees only the pattern variables that its outcome of the condition binds.
+      then(Action::open_scope, &node);
       then(Action::visit, node.child("condition"));
+      then(Action::assume_true, &node);
       then(Action::visit, node.child("consequence"), true);
+      then(Action::assume_false, &node);
       then(Action::visit, node.child("alternative"), true);
+      then(Action::close_scope, &node);
     } else if (kind == "method_invocation") {
       call(node.child("object"), text_of(node.child("name")), node.child("arguments"));
       then(Action::visit, node.child("object"));
@@ -273,6 +298,7 @@ class JavaExpressions::Evaluation {
   JavaVariables& variables_;
   StepDraft& draft_;
   std::vector<Task> tasks_;
+  std::list<JavaVariables::Scope> scopes_;
   bool conditional_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <ranges>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "graphs/java_expressions.h"
@@ -70,6 +71,16 @@ bool ends_abruptly(const Block& block) {
   if (const If* branch = std::get_if<If>(&last)) {
     return ends_abruptly(branch->otherwise) &&
            std::ranges::all_of(branch->arms, ends_abruptly, &If::Arm::body);
+  }
+  // A loop or a switch that a break leaves is followed by that break's label, so it is not last.
+  if (const Loop* loop = std::get_if<Loop>(&last)) return loop->endless;
+  if (const Switch* choice = std::get_if<Switch>(&last)) {
+    return choice->exhaustive && !choice->cases.empty() && ends_abruptly(choice->cases.back().body);
+  }
+  if (const Try* attempt = std::get_if<Try>(&last)) {
+    return ends_abruptly(attempt->cleanup) ||
+           (ends_abruptly(attempt->body) &&
+            std::ranges::all_of(attempt->handlers, ends_abruptly, &Try::Handler::body));
   }
   return std::holds_alternative<Jump>(last) || std::holds_alternative<Throw>(last);
 }
@@ -468,7 +479,9 @@ class JavaLowering final : JavaExpressions::Host {
     // A pattern variable outlives the statement if the other branch cannot get past it.
     if (ends_abruptly(branch.arms.front().body)) {
       expressions_.declare_bindings(first.child("condition"), false);
-    } else if (branch.arms.size() == 1 && ends_abruptly(branch.otherwise)) {
+    } else if (ends_abruptly(branch.otherwise) &&
+               std::ranges::all_of(std::span(branch.arms).subspan(1), ends_abruptly,
+                                   &If::Arm::body)) {
       expressions_.declare_bindings(first.child("condition"), true);
     }
     out.push_back({std::move(branch)});

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -151,6 +152,64 @@ size_t opaque_length(std::string_view rest) {
   return 0;
 }
 
+// The length of the name, keyword or number that `rest` starts with, or zero.
+size_t word_length(std::string_view rest) {
+  const auto ends_word = [](unsigned char byte) {
+    return byte < 0x80 && std::isalnum(byte) == 0 && byte != '_' && byte != '$';
+  };
+  return std::ranges::find_if(rest, ends_word) - rest.begin();
+}
+
+// Words and single symbols, without spaces, comments and quoted literals.
+std::vector<std::string_view> split_into_tokens(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    const size_t opaque = opaque_length(text);
+    const size_t length = text.starts_with("...") ? 3 : std::max({opaque, word_length(text), 1UL});
+    if (opaque == 0 && std::isspace(static_cast<unsigned char>(text[0])) == 0) {
+      tokens.push_back(text.substr(0, length));
+    }
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+// Blanks valid Java that the grammar lacks and that no flow depends on: `final` in a pattern, the
+// `Outer.` of a record pattern `Outer.Inner(...)`, and an annotation before the dots of varargs.
+std::string without_grammar_gaps(std::string_view text) {
+  const std::vector<std::string_view> tokens = split_into_tokens(text);
+  std::string result(text);
+  const auto blank = [&](size_t first, size_t end) {
+    for (; first < end; ++first) {
+      std::fill_n(result.begin() + (tokens[first].data() - text.data()), tokens[first].size(), ' ');
+    }
+  };
+  bool in_pattern = false;
+  size_t depth = 0;  // of brackets in the pattern
+  size_t name = 0;   // where the latest dotted name starts
+  for (size_t at = 1; at < tokens.size(); ++at) {
+    const std::string_view token = tokens[at];
+    const bool in_name = token == "." || word_length(token) > 0;
+    if (token == "..." && name > 0 && tokens[name - 1] == "@") blank(name - 1, at);
+    if (in_pattern && token == "(") blank(name, at - 1);
+    if (in_pattern && token == "final") blank(at, at + 1);
+    if (token != "." && tokens[at - 1] != ".") name = at;
+
+    if (token == "case" || token == "instanceof") {
+      in_pattern = true;
+      depth = 0;
+    } else if (token == "(" || token == "<") {
+      ++depth;
+    } else if (depth > 0 && (token == ")" || token == ">")) {
+      --depth;
+    } else if (token == ";" || token == ":" || token == "-" ||
+               (depth == 0 && (!in_name || token == "when"))) {
+      in_pattern = false;
+    }
+  }
+  return result;
+}
+
 // Drops the unfinished statement of text that ends inside braces, and closes them. The parser's own
 // recovery would give up the whole declaration, and its tokens are unreliable after an error.
 std::optional<std::string> close_cut_off(std::string_view text) {
@@ -193,6 +252,11 @@ SyntaxTree parse_java(std::string_view bytes, size_t max_nodes) {
   SourceText source = prepare(bytes);
   SyntaxTree tree = parse_either_way(source, max_nodes);
   if (tree.damage == 0) return tree;
+  if (std::string plainer = without_grammar_gaps(source.text); plainer != source.text) {
+    source.text = std::move(plainer);
+    tree = parse_either_way(source, max_nodes);
+    if (tree.damage == 0) return tree;
+  }
   std::optional<std::string> closed = close_cut_off(source.text);
   if (!closed) return tree;
 

@@ -83,6 +83,53 @@ TEST(Flow, BranchesJoinAndOnlyTheLatestWritesArrive) {
   EXPECT_EQ(dfg(source), edges("in>3 in>5 4>9 6>9 8>9"));
 }
 
+TEST(Flow, RecordPatternsMayBeQualifiedAndTheirVariablesFinal) {
+  const std::string source = R"(double f(Object o, Shape unit) {
+    if (o instanceof Pair<A, B>(geo.Shape.Dot(final int x), var y) && unit.near(0))
+      return x;
+    switch (o) {
+      case Shape.Circle(var r) when unit.holds(r):
+        return r;
+      case final Shape.Square s:
+        return s.side();
+      default:
+        return 0;
+    } })";
+  EXPECT_EQ(cfg(source),
+            edges("in>2 2>3 2>4 3>out 4>5 4>7 4>10 5>6 5>7 5>10 6>out 7>8 8>out 10>out"));
+  EXPECT_EQ(dfg(source), edges("in>2 in>4 in>5 2>3 4>5 4>7 5>6 7>8"));
+}
+
+TEST(Flow, VarargsMayHaveATypeAnnotation) {
+  EXPECT_EQ(dfg("int f(String @a.NonNull ... all) {\n return all.length; }"), edges("in>2"));
+}
+
+TEST(Flow, APatternVariableOutlivesAnIfWhoseOtherBranchCannotComplete) {
+  const auto reaches = [](const std::string& statement) {
+    return dfg("void f(Object o) {\n" + statement + "\n use(s); }").contains("2>3");
+  };
+  const std::string unless = "if (!(o instanceof String s)) ";
+  EXPECT_TRUE(reaches(unless + "while (true) wait();"));
+  EXPECT_TRUE(reaches(unless + "try { return; } catch (E e) { throw e; }"));
+  EXPECT_TRUE(reaches(unless + "try { a(); } finally { return; }"));
+  EXPECT_TRUE(reaches(unless + "switch (k) { case 1: a(); default: return; }"));
+  EXPECT_TRUE(reaches("if (o instanceof String s) a(); else if (b) return; else throw e;"));
+  EXPECT_FALSE(reaches(unless + "while (true) break;"));
+  EXPECT_FALSE(reaches(unless + "try { return; } catch (E e) { a(); }"));
+  EXPECT_FALSE(reaches(unless + "switch (k) { case 1: break; default: return; }"));
+  EXPECT_FALSE(reaches("if (o instanceof String s) a(); else if (b) a(); else throw e;"));
+}
+
+TEST(Flow, APatternVariableHidesAFieldInOneArmOfAConditional) {
+  const auto reads_field = [](const std::string& value) {
+    return dfg("Object f(Object o) {\n s = 1;\n return " + value + "; }").contains("2>3");
+  };
+  EXPECT_FALSE(reads_field("o instanceof String s ? s : 0"));
+  EXPECT_TRUE(reads_field("o instanceof String s ? 0 : s"));
+  EXPECT_TRUE(reads_field("!(o instanceof String s) ? s : 0"));
+  EXPECT_FALSE(reads_field("!(o instanceof String s) ? 0 : s"));
+}
+
 TEST(Flow, ContinueInAForLoopRunsTheUpdate) {
   const std::string source = R"(void f(int n) {
     for (int i = 0; i < n; i++) {

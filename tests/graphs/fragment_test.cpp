@@ -88,6 +88,15 @@ TEST(Fragment, AStatementHasItsOwnTokensAlone) {
                "1 expression_statement(stop 3)", "1 expression_statement(run 2)", "0 exit()"}));
 }
 
+TEST(Fragment, OnlyAPatternLosesItsQualifier) {
+  EXPECT_EQ(statements_of(method("switch (x) { case 1 << 2 -> a.b(); case 1 << 3 -> c.d(); }"
+                                 "if (o instanceof S.T(var y) == e.f(\"case G.H(\")) return;")),
+            (Strings{"0 entry(void f int x)", "1 switch_statement(x 1 << 2 1 << 3)",
+                     "1 expression_statement(a b)", "1 expression_statement(c d)",
+                     "1 if_statement(o instanceof T var y == e f \"case G.H(\")",
+                     "1 return_statement()", "0 exit()"}));
+}
+
 TEST(Fragment, CallsLinkItsFunctions) {
   // Nodes: 0 entry, 1 the call, 2 exit; 3 entry, 4 the return, 5 exit.
   const ParsedFragment fragment = parse_fragment("void f() { g(1); } int g(int n) { return n; }");
