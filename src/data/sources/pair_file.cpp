@@ -28,7 +28,7 @@ std::vector<Column> pair_columns(bool labelled) {
 CloneType named_type(const TableReader& row) {
   using enum CloneType;
   // Type 3 alone does not say which band.
-  constexpr std::array<std::pair<std::string_view, CloneType>, 13> kNames = {{{"1", t1},
+  constexpr std::array<std::pair<std::string_view, CloneType>, 15> kNames = {{{"1", t1},
                                                                               {"2", t2},
                                                                               {"vst3", vst3},
                                                                               {"st3", st3},
@@ -40,6 +40,8 @@ CloneType named_type(const TableReader& row) {
                                                                               {"3", none},
                                                                               {"", none},
                                                                               {"na", none},
+                                                                              {"nan", none},
+                                                                              {"null", none},
                                                                               {"none", none}}};
   std::string name = lower_case(row[kType]);
   if (name.ends_with(".0")) name.resize(name.size() - 2);

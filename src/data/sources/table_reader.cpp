@@ -164,7 +164,10 @@ bool TableReader::next() {
 }
 
 std::string_view TableReader::operator[](size_t column) const {
-  return places_[column] < fields_.size() ? trim(fields_[places_[column]]) : std::string_view();
+  if (places_[column] >= fields_.size()) return {};
+  const std::string_view field = trim(fields_[places_[column]]);
+  const bool in_single_quotes = field.size() > 1 && field.front() == '\'' && field.back() == '\'';
+  return in_single_quotes ? field.substr(1, field.size() - 2) : field;
 }
 
 double TableReader::number(size_t column) const {
