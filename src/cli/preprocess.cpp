@@ -137,6 +137,9 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--max-nodes", options.graphs.max_ast_nodes, "Skip larger syntax trees")
       ->check(limit.description(""))
       ->capture_default_str();
+  command->add_option("--max-edges", options.graphs.max_flow_edges, "Skip larger CFGs and DFGs")
+      ->check(limit.description(""))
+      ->capture_default_str();
   command->add_flag("--basic-blocks", options.graphs.basic_blocks,
                     "Make a CFG node of each basic block, not of each statement");
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")

@@ -79,9 +79,10 @@ def test_any_number_of_ranks_writes_the_same_bytes(large_source, large_data, tmp
     assert report["splits"]["train"]["pairs"] + report["splits"]["train"]["lost_pairs"] == PAIRS
 
 
-def test_a_killed_run_is_refused_and_then_finished(large_source, large_data, tmp_path):
+@pytest.mark.parametrize("shard", ["graphs-00000.h5", "pairs-train-00000.h5"])
+def test_a_killed_run_is_refused_and_then_finished(large_source, large_data, tmp_path, shard):
     arguments = ("preprocess", large_source, "--out", tmp_path, "--threads", 1)
-    first = tmp_path / "graphs-00000.h5"
+    first = tmp_path / shard
     with subprocess.Popen(command(*arguments), stderr=subprocess.DEVNULL) as process:
         while not first.exists() and process.poll() is None:
             time.sleep(0.001)
@@ -173,6 +174,24 @@ def test_options_reach_the_splits_and_the_manifest(tmp_path):
         "preprocess", tmp_path / "source", "--out", tmp_path / "data", "--shares", "0.75,0,0.25"
     )
     assert {name: s["pairs"] for name, s in report["splits"].items()} == {"train": 435, "test": 45}
+
+
+@pytest.mark.parametrize(
+    ("option", "key", "limit"),
+    [
+        ("--max-bytes", "max_source_bytes", 60),
+        ("--max-nodes", "max_ast_nodes", 28),
+        ("--max-edges", "max_flow_edges", 5),
+    ],
+)
+def test_a_limit_skips_larger_fragments_and_is_recorded(small_source, tmp_path, option, key, limit):
+    data = tmp_path / "data"
+    assert magnet_json("preprocess", small_source, "--out", data)["skipped"] == 0
+    report = magnet_json("preprocess", small_source, "--out", data, option, limit)
+    assert report["options"][key] == limit
+    skipped = [json.loads(line) for line in (data / "skipped.jsonl").read_text().splitlines()]
+    assert [row["id"] for row in skipped] == ["4", "5", "6", "7", "8"]
+    assert str(limit) in skipped[0]["reason"]
 
 
 @pytest.mark.parametrize(
