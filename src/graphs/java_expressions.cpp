@@ -219,10 +219,13 @@ class JavaExpressions::Evaluation {
   std::optional<uint32_t> variable_at(const SyntaxNode& node) {
     if (node.kind == "identifier") return variables_.find(node.text);
     const SyntaxNode* object = node.kind == "field_access" ? container_of(node) : nullptr;
-    if (object != nullptr &&
-        (is_self(*object) ||
-         object->text == owner_.classes_.name_of(owner_.host_.current_class()))) {
-      return variables_.find_field(text_of(node.child("field")));
+    if (object == nullptr) return std::nullopt;
+    const std::string_view field = text_of(node.child("field"));
+    if (object->kind == "field_access" && is_self(*object)) {
+      return variables_.find_field_of(text_of(object->child("object")), field);
+    }
+    if (is_self(*object) || object->text == owner_.classes_.name_of(owner_.host_.current_class())) {
+      return variables_.find_field(field);
     }
     return std::nullopt;
   }

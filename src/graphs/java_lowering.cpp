@@ -198,7 +198,7 @@ class JavaLowering final : JavaExpressions::Host {
     const std::string_view type = simple_type_name(declaration.child("type"));
     for (const SyntaxNode* part : declaration.named_children()) {
       const SyntaxNode* name = part->field == "name" ? part : part->child("name");
-      if (name != nullptr) variables_.declare_field(name->text, type);
+      if (name != nullptr) variables_.declare_field(classes_.name_of(class_), name->text, type);
     }
   }
 

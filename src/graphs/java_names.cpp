@@ -24,11 +24,13 @@ void JavaVariables::declare(std::string_view name, uint32_t variable) {
   declared_.emplace_back(&names_[name].any)->push_back(variable);
 }
 
-void JavaVariables::declare_field(std::string_view name, std::string_view type) {
+void JavaVariables::declare_field(std::string_view owner, std::string_view name,
+                                  std::string_view type) {
   const uint32_t variable = count();
   variables_.push_back({type, false});
   declare(name, variable);
   declared_.emplace_back(&names_[name].fields)->push_back(variable);
+  fields_by_owner_[{owner, name}] = variable;
 }
 
 uint32_t JavaVariables::find(std::string_view name) {
@@ -43,6 +45,11 @@ uint32_t JavaVariables::find_field(std::string_view name) {
     variables_.push_back({{}, false});
   }
   return fields.back();
+}
+
+uint32_t JavaVariables::find_field_of(std::string_view owner, std::string_view name) {
+  const auto declared = fields_by_owner_.find({owner, name});
+  return declared != fields_by_owner_.end() ? declared->second : find_field(name);
 }
 
 uint32_t JavaClasses::add_class(std::string_view name, std::string_view parent, uint32_t outer) {

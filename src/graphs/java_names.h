@@ -34,10 +34,12 @@ class JavaVariables {
   uint32_t count() const { return variables_.size(); }
 
   void declare(std::string_view name, uint32_t variable);
-  void declare_field(std::string_view name, std::string_view type);
+  void declare_field(std::string_view owner, std::string_view name, std::string_view type);
 
   uint32_t find(std::string_view name);
   uint32_t find_field(std::string_view name);
+  // `owner.this.name`, which an inner class's field of the same name does not hide.
+  uint32_t find_field_of(std::string_view owner, std::string_view name);
 
   bool is_local(uint32_t variable) const { return variables_[variable].local; }
   // The simple name of the declared type; empty if there is no declaration.
@@ -57,6 +59,7 @@ class JavaVariables {
   std::vector<Variable> variables_;
   std::unordered_map<std::string_view, Meanings> names_;
   std::vector<std::vector<uint32_t>*> declared_;
+  std::map<std::pair<std::string_view, std::string_view>, uint32_t> fields_by_owner_;
 };
 
 // Resolves calls to the methods of one file, by class, name and number of arguments.

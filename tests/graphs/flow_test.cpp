@@ -100,6 +100,17 @@ TEST(Flow, RecordPatternsMayBeQualifiedAndTheirVariablesFinal) {
   EXPECT_EQ(dfg(source), edges("in>2 in>4 in>5 2>3 4>5 4>7 5>6 7>8"));
 }
 
+TEST(Flow, AQualifiedThisNamesTheOuterField) {
+  const std::string source = R"(class Outer { int n, m; class Inner { int n; void f() {
+    n = 1;
+    Outer.this.n = 2;
+    Outer.this.m = 3;
+    use(Inner.this.n);
+    use(Outer.this.n);
+    use(m); } } })";
+  EXPECT_EQ(dfg(source), edges("2>5 3>6 4>7"));
+}
+
 TEST(Flow, VarargsMayHaveATypeAnnotation) {
   EXPECT_EQ(dfg("int f(String @a.NonNull ... all) {\n return all.length; }"), edges("in>2"));
 }
