@@ -26,8 +26,9 @@ lint:
 cuda:
 	@$(call compile,cuda,cuda,magnet)
 
+# Open MPI does not run under AddressSanitizer, so the tests with several ranks stay out.
 sanitize:
 	@$(call compile,cpu,sanitize)
 	scripts/with-env cpu ctest --test-dir build/sanitize --output-on-failure --parallel $$(nproc)
 	MAGNET_BUILD=build/sanitize scripts/with-env dev pytest tests/e2e/test_graph.py \
-		tests/e2e/test_preprocess*.py
+		tests/e2e/test_preprocess*.py -k "not ranks"

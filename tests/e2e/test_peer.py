@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass
 
 import pytest
 import torch
+from program import BUILD, ROOT, magnet
+from safetensors.torch import load_file
+
 from peer.attention import padded, unpadded
 from peer.batched import Batched
 from peer.features import Featuriser
@@ -15,8 +18,6 @@ from peer.model_file import ModelFile
 from peer.network import Magnet
 from peer.shards import Dataset
 from peer.training import Loss, Trainer
-from program import BUILD, ROOT, magnet
-from safetensors.torch import load_file
 
 SMALL = ["model.width=24", "model.heads=3", "model.head_size=8", "model.ffn_width=40"]
 # The test split has tokens that the vocabulary lacks, and its first pairs repeat some fragments.
