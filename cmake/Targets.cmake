@@ -22,7 +22,9 @@ if(MAGNET_TORCH)
 endif()
 function(magnet_use_torch target)
   target_link_libraries(${target} PUBLIC found::torch PRIVATE HDF5::HDF5 MPI::MPI_CXX)
-  target_precompile_headers(${target} REUSE_FROM magnet_torch_headers)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM magnet_torch_headers)
+  endif()
 endfunction()
 
 # magnet_library(NAME [TORCH] SOURCES ... LINKS ...) declares the static library magnet_NAME.

@@ -92,6 +92,7 @@ void BatchStream::prefetch() {
 StepBatch BatchStream::prepare(const std::vector<Pair>& pairs, Position after) const {
   const uint64_t dropout_seed = mix(mix(seed_, kDropoutStream), after.step);
   StepBatch batch{{}, pairs.size(), after};
+  for (const Pair& pair : pairs) batch.digest += mix(pair.a, pair.b);
   for (size_t first = 0; first < pairs.size(); first += options_.batch_size) {
     const size_t count = std::min<size_t>(options_.batch_size, pairs.size() - first);
     const std::vector<Pair> share = share_of_rank(std::span(pairs).subspan(first, count), packer_,

@@ -34,6 +34,7 @@ struct StepBatch {
   std::vector<Pass> passes;  // none if this rank has no pairs
   size_t pairs = 0;          // over all ranks
   Position after;
+  uint64_t digest = 0;  // a sum over the pairs of all ranks, the same in any order
 };
 
 // The pairs that fall to `rank` when all are dealt out by cost, dearest first, each to the rank

@@ -10,8 +10,9 @@
 namespace magnet {
 
 struct StepReport {
-  Position position;    // after the step
-  size_t pairs = 0;     // over all ranks
+  Position position;  // after the step
+  size_t pairs = 0;   // over all ranks
+  uint64_t pair_digest = 0;
   at::Tensor loss_sum;  // on the device: reading it waits for the step
   double learning_rate = 0;
   double seconds = 0;  // that the step took on the host, without hooks

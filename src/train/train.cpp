@@ -35,6 +35,7 @@ void take_steps(Run& run, BatchStream& batches) {
     const double rate_share = run.schedule.share(run.position.step);
     const StepReport report{.position = run.position,
                             .pairs = batch->pairs,
+                            .pair_digest = batch->digest,
                             .loss_sum = run.optimizer.step(batch->pairs, rate_share),
                             .learning_rate = run.config.optimizer.learning_rate * rate_share,
                             .seconds = step_time.seconds(),

@@ -10,6 +10,8 @@ import pytest
 from program import ROOT, command, magnet, magnet_json
 from runs import last_checkpoint, losses, rows, scores, train, train_arguments
 
+from pair_digest import listed_in, seen_in
+
 NO_DROPOUT = "model.dropout=0"
 
 
@@ -100,6 +102,21 @@ def test_a_run_resumes_bit_for_bit_in_its_second_epoch(example_data, tmp_path):
     assert "resuming after step 16" in train(example_data, tmp_path / "parts", *settings).stderr
     assert losses(tmp_path / "parts") == losses(tmp_path / "whole")
     assert_same_tensors(last_checkpoint(tmp_path / "parts"), last_checkpoint(tmp_path / "whole"))
+
+
+def test_each_epoch_takes_every_pair_once_across_a_restart(example_data, tmp_path):
+    settings = ("train.batch_size=100", "train.epochs=2", "train.cache_mb=1")
+    train(example_data, tmp_path, *settings, "train.max_steps=3", ranks=2)
+    train(example_data, tmp_path, *settings, ranks=3)
+    assert [seen_in(rows(tmp_path), epoch) for epoch in (1, 2)] == [listed_in(example_data)] * 2
+
+
+def test_evaluation_counts_the_pairs_that_preprocessing_lost(run, tmp_path):
+    magnet("preprocess", ROOT / "examples/corpus", "--out", tmp_path / "data", "--max-nodes", 90)
+    result = magnet_json("eval", run, "--data", tmp_path / "data")
+    assert 0 < result["not_scored"] == 144 - result["pairs"]
+    text = magnet("eval", run, "--data", tmp_path / "data").stdout
+    assert f"{result['not_scored']} more pairs were not scored" in text
 
 
 def test_the_same_command_resumes_after_a_kill(example_data, tmp_path):

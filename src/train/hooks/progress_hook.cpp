@@ -1,8 +1,10 @@
 #include <ATen/ATen.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <optional>
 
+#include "base/hash.h"
 #include "base/progress.h"
 #include "train/hooks/hooks.h"
 #include "train/row_log.h"
@@ -23,6 +25,7 @@ class ProgressHook final : public Hook {
     const Stopwatch waiting_for_device;
     loss_sum_.add_(report.loss_sum);
     loss_pairs_ += report.pairs;
+    pair_digest_ += report.pair_digest;
     timing_.pairs += report.pairs;
     timing_.seconds += report.seconds;
     timing_.seconds_waiting_for_data += report.seconds_waiting_for_data;
@@ -43,12 +46,13 @@ class ProgressHook final : public Hook {
   std::string name() const override { return "progress"; }
 
   nlohmann::json state() const override {
-    return {{"loss_sum", finite_loss_sum()}, {"pairs", loss_pairs_}};
+    return {{"loss_sum", finite_loss_sum()}, {"pairs", loss_pairs_}, {"pair_digest", pair_digest_}};
   }
 
   void restore(const nlohmann::json& state) override {
     loss_sum_.fill_(state.at("loss_sum").get<double>());
     loss_pairs_ = state.at("pairs");
+    pair_digest_ = state.at("pair_digest");
   }
 
  private:
@@ -72,11 +76,13 @@ class ProgressHook final : public Hook {
                         {"loss", loss},
                         {"learning_rate", report.learning_rate},
                         {"pairs", loss_pairs_},
+                        {"pair_digest", to_hex(pair_digest_)},
                         {"pairs_per_second", pairs_per_second},
                         {"data_wait_share", timing_.seconds_waiting_for_data / timing_.seconds}});
     }
     loss_sum_.zero_();
     loss_pairs_ = 0;
+    pair_digest_ = 0;
     timing_ = {};
   }
 
@@ -89,9 +95,10 @@ class ProgressHook final : public Hook {
   const Run& run_;
   Progress progress_;
   std::optional<RowLog> metrics_;
-  // Since the last row. The loss outlives a restart; the timing is this process's.
+  // Since the last row. Only the timing starts afresh after a restart.
   at::Tensor loss_sum_;
   uint64_t loss_pairs_ = 0;
+  uint64_t pair_digest_ = 0;
   Timing timing_;
 };
 

@@ -73,7 +73,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
   EXPECT_FALSE(comm->aborted) << "ncclCommGetAsyncError after ncclCommAbort";
   if (nccl_double().fault == Fault::init_stalls) ++comm->polls_until_ready;
-  if (comm->polls_until_ready > 0 && --comm->polls_until_ready == 0 && comm->launch) {
+  if (comm->polls_until_ready > 0) --comm->polls_until_ready;
+  if (comm->polls_until_ready == 0 && comm->launch) {
     std::exchange(comm->launch, nullptr)();
   }
   *state = comm->polls_until_ready > 0 ? ncclInProgress : comm->error;
