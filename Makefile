@@ -1,5 +1,7 @@
 # A thin front for CMake and the scripts. scripts/with-env installs what each needs.
 CMAKE_ARGS ?=
+# Clusters often set $DATA for their own ends, so only `make demo DATA=folder` counts.
+DATA =
 export DATA
 
 .PHONY: build demo test lint cuda sanitize

@@ -33,4 +33,12 @@ if [[ $EUID -eq 0 ]]; then # as in most containers
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 fi
 
-exec "$(<"$build/mpiexec.path")" -n "$ranks" "$build/magnet" "$@"
+launcher=("$(<"$build/mpiexec.path")")
+# The progress bar is redrawn without line ends, which Open MPI 5 passes on only as raw output.
+if [[ -t 2 && $("${launcher[@]}" --version 2>&1) == *"(Open MPI) 5"* ]]; then
+  launcher+=(--output :raw)
+  MAGNET_TERMINAL_COLUMNS=$(stty size <&2 | cut -d' ' -f2)
+  export MAGNET_TERMINAL_COLUMNS
+fi
+
+exec "${launcher[@]}" -n "$ranks" "$build/magnet" "$@"

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 
 namespace magnet {
 namespace {
@@ -12,7 +13,12 @@ namespace {
 std::atomic<bool> muted = false;
 constexpr std::string_view kEraseLine = "\r\x1b[K";
 
+// A launcher gives its ranks a pipe, so launch/local.sh passes on what its own terminal is like.
+constexpr const char* kLauncherColumns = "MAGNET_TERMINAL_COLUMNS";
+
 size_t terminal_columns() {
+  if (const char* columns = std::getenv(kLauncherColumns))
+    return std::strtoul(columns, nullptr, 10);
   winsize size{};
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
@@ -24,7 +30,8 @@ void mute_log() {
 }
 
 bool log_is_terminal() {
-  static const bool terminal = ::isatty(STDERR_FILENO) != 0;
+  static const bool terminal =
+      ::isatty(STDERR_FILENO) != 0 || std::getenv(kLauncherColumns) != nullptr;
   return terminal;
 }
 

@@ -50,7 +50,7 @@ void add_eval_command(CLI::App& app, World& world) {
   command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");
   command->callback([arguments, &world] {
     const Report report = evaluate(arguments->request, world);
-    if (world.communicator().rank() != 0) return;
+
     std::cout << (arguments->json ? report.to_json().dump(2) + "\n" : report.to_text());
   });
 }

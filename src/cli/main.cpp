@@ -13,6 +13,10 @@ constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
 void run(World& world, int argc, char** argv) {
+  // Every rank runs the command, and the first speaks for all.
+  if (world.communicator().rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) {
+    throw std::runtime_error("cannot open /dev/null");
+  }
   CLI::App app("Trains and evaluates code-clone detectors.", "magnet");
   app.set_version_flag("--version", "magnet " MAGNET_VERSION);
   app.require_subcommand(1);
@@ -26,7 +30,7 @@ void run(World& world, int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
-    if (world.communicator().rank() == 0) app.exit(help);
+    app.exit(help);
   } catch (const CLI::ParseError& error) {
     throw InputError("{}\nRun with --help for the usage.", error.what());
   }

@@ -20,7 +20,7 @@ void run(const Arguments& arguments, World& world) {
   for (Setting& setting : parse_overrides(arguments.overrides))
     settings.push_back(std::move(setting));
   const std::vector<Report> reports = train(TrainConfig(settings), world);
-  if (world.communicator().rank() != 0) return;
+
   if (arguments.json) {
     std::cout << reports_to_json(reports).dump(2) << '\n';
     return;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <future>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -10,6 +12,8 @@
 
 namespace magnet {
 namespace {
+
+constexpr double kMostSecondsToAbort = 10;
 
 ncclDataType_t datatype_of(Element element) {
   if (element == Element::float32) return ncclFloat32;
@@ -39,7 +43,7 @@ NcclCommunicator::NcclCommunicator(Communicator& host, std::function<cudaStream_
 
 NcclCommunicator::~NcclCommunicator() {
   // No work is outstanding, and ncclCommDestroy would wait for peers that may be gone.
-  if (comm_ != nullptr) ncclCommAbort(comm_);
+  abort();
 }
 
 template <class Enqueue>
@@ -86,8 +90,18 @@ void NcclCommunicator::wait(std::string_view call, ncclResult_t status,
                          timeout_seconds_));
 }
 
+// ncclCommAbort can wait for the machine's other ranks to call it too. A rank that fails alone must
+// get past it, to report its error and end the job.
+void NcclCommunicator::abort() {
+  if (comm_ == nullptr) return;
+  std::packaged_task<void()> task([comm = std::exchange(comm_, nullptr)] { ncclCommAbort(comm); });
+  const std::future<void> done = task.get_future();
+  std::thread(std::move(task)).detach();
+  done.wait_for(std::chrono::duration<double>(std::min(timeout_seconds_, kMostSecondsToAbort)));
+}
+
 void NcclCommunicator::fail(std::string_view call, std::string_view reason) {
-  if (comm_ != nullptr) ncclCommAbort(std::exchange(comm_, nullptr));
+  abort();
   throw std::runtime_error(fmt::format("{} failed: {}", call, reason));
 }
 

@@ -32,6 +32,7 @@ class NcclCommunicator final : public Communicator {
   template <class Enqueue>
   void run(std::string_view call, Enqueue enqueue);
   void wait(std::string_view call, ncclResult_t status, const std::function<bool()>& finished);
+  void abort();
   [[noreturn]] void fail(std::string_view call, std::string_view reason);
 
   Communicator& host_;

@@ -1,5 +1,7 @@
 #include "eval/evaluate.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "base/log.h"
 #include "base/stopwatch.h"
@@ -10,9 +12,16 @@ namespace magnet {
 namespace {
 
 // Found out before the scoring, which can take hours.
-void require_place_for(const std::filesystem::path& file) {
+void require_place_for(const std::filesystem::path& file,
+                       const std::vector<std::filesystem::path>& in_use) {
   namespace fs = std::filesystem;
   if (file.empty()) return;
+  for (const fs::path& other : in_use) {
+    if (other.empty() ||
+        fs::weakly_canonical(fs::absolute(file)) != fs::weakly_canonical(fs::absolute(other)))
+      continue;
+    throw InputError("cannot write {}: this command already uses that file", file.string());
+  }
   if (!fs::is_directory(fs::absolute(file).parent_path())) {
     throw InputError("cannot write {}: its folder does not exist", file.string());
   }
@@ -38,8 +47,12 @@ Report evaluate(EvalRequest request, World& world) {
     throw InputError("split {} cannot choose the threshold by which it is judged", split.name);
   }
   if (!request.tune_on.empty()) require_both_labels(data.split(request.tune_on));
-  require_place_for(request.predictions);
-  require_place_for(request.scores);
+  if (request.threshold && std::isnan(*request.threshold))
+    throw InputError("the threshold must be a number");
+  std::vector<std::filesystem::path> in_use = {file.path(), request.data / "manifest.json"};
+  require_place_for(request.predictions, in_use);
+  in_use.push_back(request.predictions);
+  require_place_for(request.scores, in_use);
 
   // A model that was validated in full precision gives the same figures again.
   const Decision decision = file.decision();

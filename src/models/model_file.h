@@ -45,6 +45,7 @@ class ModelFile {
   // `path` is a model file, or a run folder that holds one.
   explicit ModelFile(const std::filesystem::path& path);
 
+  const std::filesystem::path& path() const { return path_; }
   Decision decision() const;
   Detector load(const Placement& placement) const;
 

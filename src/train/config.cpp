@@ -23,7 +23,7 @@ void OptimizerOptions::declare(Schema& schema) {
   schema.real("optimizer.learning_rate", learning_rate, kPositive);
   schema.real("optimizer.beta1", beta1, kShareBelowOne);
   schema.real("optimizer.beta2", beta2, kShareBelowOne);
-  schema.real("optimizer.epsilon", epsilon, kPositive);
+  schema.real("optimizer.epsilon", epsilon, {.low = 1e-30});  // not zero in fp32
   schema.real("optimizer.clip_norm", clip_norm, kNotNegative);
 }
 
@@ -71,11 +71,12 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
   if (loop.epochs == 0 && loop.max_steps == 0) {
     throw InputError("train.epochs and train.max_steps are both 0, so training would never end");
   }
-  if (std::ranges::count(validation.final_splits, validation.split) > 0) {
+  for (const std::string& chooser : {loop.split, validation.split}) {
+    if (std::ranges::count(validation.final_splits, chooser) == 0) continue;
     throw InputError(
-        "split {} chooses the model (eval.split), so it cannot also judge it "
+        "split {} shapes the model (train.split, eval.split), so it cannot also judge it "
         "(eval.final_splits)",
-        validation.split);
+        chooser);
   }
 }
 

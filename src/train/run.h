@@ -11,6 +11,12 @@
 
 namespace magnet {
 
+// The files of a run folder, besides kModelFileName and the checkpoints.
+inline constexpr const char* kConfigFileName = "config.yaml";
+inline constexpr const char* kMetricsFileName = "metrics.jsonl";
+inline constexpr const char* kValidationFileName = "validation.jsonl";
+inline constexpr const char* kResultsFileName = "results.json";
+
 // One rank's part of a run in progress.
 struct Run {
   Run(const TrainConfig& run_config, const Runtime& run_runtime, const Dataset& data,
@@ -32,6 +38,8 @@ struct Run {
   Schedule schedule;
   Position position;
   std::vector<std::unique_ptr<Hook>> hooks;
+  // Set by a hook that has done what a resumed run must know of, such as keeping a better model.
+  bool checkpoint_due = false;
 };
 
 }  // namespace magnet

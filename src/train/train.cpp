@@ -16,8 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kConfigFileName = "config.yaml";
-constexpr const char* kResultsFileName = "results.json";
+constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
 
 void take_steps(Run& run, BatchStream& batches) {
   const Model& model = *run.detector.model;
@@ -63,26 +62,37 @@ bool check_splits(const TrainConfig& config, const Dataset& data) {
     return false;
   }
   require_both_labels(data.split(name));
+  if (name == config.loop.split)
+    log_warning("the threshold and the model are chosen on training pairs");
   return true;
 }
 
-// A model with no checkpoint beside it is either the start of this very run, or someone's result.
-void protect_earlier_model(const TrainConfig& config) {
+// With no checkpoint to resume from, the folder may hold only the start of this very run.
+void protect_earlier_files(const TrainConfig& config) {
   const fs::path folder = config.out;
+  const fs::path resolved = folder / kConfigFileName;
+  const bool is_run =
+      fs::is_regular_file(resolved) && read_file(resolved).starts_with(kConfigHeading);
+  for (const char* name :
+       {kConfigFileName, kModelFileName, kMetricsFileName, kValidationFileName, kResultsFileName}) {
+    if (is_run || !fs::exists(folder / name)) continue;
+    throw InputError("{} is not from a run, and would be overwritten: choose another out=",
+                     (folder / name).string());
+  }
   if (!fs::exists(folder / kModelFileName)) return;
-  if (!fs::exists(folder / kConfigFileName) || fs::exists(folder / kResultsFileName)) {
+  if (fs::exists(folder / kResultsFileName)) {
     throw InputError("{} holds a model but no checkpoint to resume from: choose another out=",
                      config.out);
   }
-  config.require_same_recipe(
-      TrainConfig(read_yaml_settings(folder / kConfigFileName)).schema.values());
+  config.require_same_recipe(TrainConfig(read_yaml_settings(resolved)).schema.values());
 }
 
 void create_run_folder(const TrainConfig& config) {
   std::error_code error;
   fs::create_directories(config.out, error);
   if (error) throw InputError("cannot create the folder {}: {}", config.out, error.message());
-  write_atomically(fs::path(config.out) / kConfigFileName, config.schema.to_yaml());
+  write_atomically(fs::path(config.out) / kConfigFileName,
+                   kConfigHeading + config.schema.to_yaml());
 }
 
 std::vector<Report> judge_best_model(const Run& run) {
@@ -111,7 +121,7 @@ std::vector<Report> train(const TrainConfig& config, World& world) {
   const Dataset data(config.data, config.loop.cache_mb << 20);
   const bool validates = check_splits(config, data);
   std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, world.communicator());
-  if (!checkpoint) protect_earlier_model(config);
+  if (!checkpoint) protect_earlier_files(config);
   const Runtime runtime(world, config.runtime);
   if (runtime.is_first()) create_run_folder(config);
 
@@ -134,6 +144,12 @@ std::vector<Report> train(const TrainConfig& config, World& world) {
     checkpoint.reset();
     log_info("resuming after step {}", run.position.step);
   }
+  if (config.schedule.decay_steps > 0 && config.schedule.decay_steps < batches.total_steps()) {
+    log_warning("after step {} (schedule.decay_steps) the learning rate stays at its lowest",
+                config.schedule.decay_steps);
+  }
+  // They would describe an older model if this process were killed.
+  if (runtime.is_first()) fs::remove(run.folder / kResultsFileName);
   take_steps(run, batches);
   return judge_best_model(run);
 }

@@ -16,7 +16,7 @@ namespace {
 using Calls = std::vector<std::string>;
 
 constexpr double kPatient = 60;
-constexpr double kImpatient = 0.5;
+constexpr double kImpatient = 1;
 
 Communicator* host = nullptr;
 
@@ -108,6 +108,13 @@ TEST_F(Nccl, AKernelThatGaveUpIsNoSuccess) {
 
 TEST_F(Nccl, ADeviceErrorEndsTheWait) {
   expect_collective_to_fail(Fault::device_failed, "launch failure", kPatient);
+}
+
+TEST_F(Nccl, AnAbortThatWaitsForPeersDoesNotHideTheError) {
+  std::promise<void> peers_abort;
+  nccl_double().abort_returns = peers_abort.get_future();
+  expect_collective_to_fail(Fault::call_refused, "system error", kImpatient);
+  peers_abort.set_value();
 }
 
 TEST_F(Nccl, OneStalledRankTimesOutAll) {

@@ -122,10 +122,8 @@ def test_evaluation_counts_the_pairs_that_preprocessing_lost(run, tmp_path):
 def test_the_same_command_resumes_after_a_kill(example_data, tmp_path):
     settings = ("train.max_steps=150", "checkpoint.every_steps=7", "train.log_every=5")
     killed = tmp_path / "killed"
-    with subprocess.Popen(command(*train_arguments(example_data, killed, *settings))) as process:
-        while not list(killed.glob("checkpoints/*.safetensors")) and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
+    arguments = train_arguments(example_data, killed, *settings)
+    kill_when(lambda: list(killed.glob("checkpoints/*.safetensors")), *arguments)
     assert "resuming after" in train(example_data, killed, *settings).stderr
     train(example_data, tmp_path / "whole", *settings)
     assert losses(killed) == losses(tmp_path / "whole")
@@ -144,6 +142,46 @@ def test_a_finished_run_is_left_as_it_is(run, example_data, tmp_path):
     assert "no checkpoint" in train(example_data, copy, status=2).stderr
     for name in ("model.safetensors", "metrics.jsonl"):
         assert (copy / name).read_bytes() == (run / name).read_bytes()
+
+
+def kill_when(ready, *arguments):
+    with subprocess.Popen(command(*arguments)) as process:
+        while not ready() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+
+
+def test_a_killed_run_can_be_finished_by_lowering_its_budget(example_data, tmp_path):
+    settings = ("train.max_steps=4000", "train.batch_size=1", "checkpoint.every_steps=5")
+    arguments = train_arguments(example_data, tmp_path, *settings)
+    kill_when(lambda: list(tmp_path.glob("checkpoints/*.safetensors")), *arguments)
+    for _ in range(2):
+        assert "T4" in train(example_data, tmp_path, *settings, "train.max_steps=5").stdout
+    assert len(rows(tmp_path, "validation.jsonl")) == 1
+
+
+def test_resuming_never_trades_the_best_model_for_a_worse_one(example_data, tmp_path):
+    train(example_data, tmp_path, "train.max_steps=2")
+    settings = ("train.max_steps=4000", "eval.every_steps=20", "checkpoint.every_steps=0")
+    arguments = train_arguments(example_data, tmp_path, *settings)
+    kill_when(lambda: '"step":45' in (tmp_path / "metrics.jsonl").read_text(), *arguments)
+    assert not (tmp_path / "results.json").exists()
+    best = max(row["f1"] for row in rows(tmp_path, "validation.jsonl"))
+    train(example_data, tmp_path, "train.max_steps=4")
+    assert magnet_json("eval", tmp_path, "--data", example_data, "--split", "valid")["f1"] == best
+
+
+def test_no_file_of_the_user_is_overwritten(run, example_data, tmp_path):
+    (tmp_path / "config.yaml").write_text("mine")
+    assert "would be overwritten" in train(example_data, tmp_path, status=2).stderr
+    assert (tmp_path / "config.yaml").read_text() == "mine"
+    model = run / "model.safetensors"
+    result = magnet("eval", run, "--data", example_data, "--scores", model, status=2)
+    assert "already uses" in result.stderr
+
+
+def test_only_the_first_rank_prints(example_data):
+    assert magnet_json("inspect", example_data, ranks=2)["fragments"] == 128
 
 
 def test_validation_keeps_the_best_model_and_stops_early(example_data, tmp_path):

@@ -107,6 +107,17 @@ TEST_P(Kernel, AttentionTakesOneHugeSegmentAmongMany) {
   check_attention(from, to, 4, 64);
 }
 
+TEST_P(Kernel, AttentionTakesMoreSegmentsThanACudaGrid) {
+  constexpr int32_t kCount = 70'001;
+  std::vector<int32_t> offsets;
+  for (int32_t row = 0; row <= 2 * kCount; row += 2) offsets.push_back(row);
+  const Segments segments = upload_segments(offsets, placement().device);
+  const at::Tensor exact = exact_input({kCount, 2, 8}).detach();
+  const at::Tensor rows = placed(exact).detach().view({-1, 1, 8});
+  expect_close(segment_attention(rows, rows, rows, segments, segments, 0.5).view({-1, 2, 8}),
+               (0.5 * exact.bmm(exact.mT())).softmax(2).bmm(exact));
+}
+
 TEST_P(Kernel, AttentionTakesAnyHeadSize) {
   check_attention({0, 5, 22}, {0, 19, 26}, 2, 13);
 }

@@ -45,7 +45,8 @@ TEST(Config, ABadValueNamesItsKey) {
        {"train.batch_size=0", "train.batch_size=2.5", "train.epochs=", "seed=99999999999999999999",
         "model.dropout=1", "model.dropout=nan", "optimizer.learning_rate=0", "loss.scale=inf",
         "train.precision=fp16", "model.views=ast,pdg", "model.views=ast,ast", "model.views=[]",
-        "model.sub_tokens=maybe", "model.name=magent", "eval.split=test"}) {
+        "model.sub_tokens=maybe", "model.name=magent", "eval.split=test", "train.split=test",
+        "optimizer.epsilon=1e-50"}) {
     const std::string error = error_of(word);
     EXPECT_NE(error.find(word.substr(0, word.find('='))), std::string::npos) << error;
   }

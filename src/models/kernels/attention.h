@@ -18,7 +18,7 @@ struct Segments {
   int64_t count() const { return static_cast<int64_t>(offsets.size()) - 1; }
 };
 
-// One variable-length call of ATen's kernels.
+// One variable-length call of ATen's kernels, unless the batch is past their limits.
 at::Tensor cuda_attention(const at::Tensor& q, const at::Tensor& k, const at::Tensor& v,
                           const Segments& queries, const Segments& keys, double scale);
 

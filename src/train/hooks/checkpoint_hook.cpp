@@ -6,14 +6,14 @@ namespace {
 
 class CheckpointHook final : public Hook {
  public:
-  explicit CheckpointHook(const Run& run) : run_(run), saved_step_(run.position.step) {}
+  explicit CheckpointHook(Run& run) : run_(run), saved_step_(run.position.step) {}
 
   void after_step(const StepReport& report) override {
-    if (report.falls_on(run_.config.checkpoint.every_steps)) save();
+    if (run_.checkpoint_due || report.falls_on(run_.config.checkpoint.every_steps)) save();
   }
 
   void after_training() override {
-    if (run_.position.step != saved_step_) save();
+    if (run_.checkpoint_due || run_.position.step != saved_step_) save();
   }
 
   std::string name() const override { return "checkpoint"; }
@@ -22,15 +22,16 @@ class CheckpointHook final : public Hook {
   void save() {
     save_checkpoint(run_);
     saved_step_ = run_.position.step;
+    run_.checkpoint_due = false;
   }
 
-  const Run& run_;
+  Run& run_;
   int64_t saved_step_;
 };
 
 }  // namespace
 
-std::unique_ptr<Hook> make_checkpoint_hook(const Run& run) {
+std::unique_ptr<Hook> make_checkpoint_hook(Run& run) {
   return std::make_unique<CheckpointHook>(run);
 }
 

@@ -17,6 +17,6 @@ std::unique_ptr<Hook> make_validation_hook(Run& run);
 std::unique_ptr<Hook> make_last_model_hook(const Run& run);
 
 // Goes last, so that it saves what the other hooks made of the step.
-std::unique_ptr<Hook> make_checkpoint_hook(const Run& run);
+std::unique_ptr<Hook> make_checkpoint_hook(Run& run);
 
 }  // namespace magnet

@@ -18,7 +18,7 @@ class ProgressHook final : public Hook {
       : run_(run),
         progress_("step", total_steps, run.position.step),
         loss_sum_(at::zeros({}, at::device(run.runtime.placement().device).dtype(at::kDouble))) {
-    if (run.runtime.is_first()) metrics_.emplace(run.folder / "metrics.jsonl", run.position.step);
+    if (run.runtime.is_first()) metrics_.emplace(run.folder / kMetricsFileName, run.position.step);
   }
 
   void after_step(const StepReport& report) override {

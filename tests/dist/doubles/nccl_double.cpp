@@ -84,6 +84,7 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
   nccl_double().calls.emplace_back("ncclCommAbort");
   EXPECT_FALSE(std::exchange(comm->aborted, true)) << "ncclCommAbort twice";
+  if (const auto returns = nccl_double().abort_returns; returns.valid()) returns.wait();
   return ncclSuccess;
 }
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct NcclDouble {
   Fault fault = Fault::none;
   std::vector<std::string> calls;
   FakeStream stream;
+  std::shared_future<void> abort_returns;  // if set, ncclCommAbort waits for it
 };
 
 NcclDouble& nccl_double();
