@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "base/hash.h"
@@ -34,6 +35,13 @@ int cores_for_this_rank(Communicator& host) {
 void keep_freed_memory() {
   ::mallopt(M_MMAP_MAX, 0);
   ::mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+}
+
+void limit_kernel_caches() {
+  // What the user has set stays.
+  for (const char* cache : {"ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"}) {
+    ::setenv(cache, "64", 0);
+  }
 }
 
 }  // namespace magnet

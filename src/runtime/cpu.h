@@ -14,4 +14,8 @@ int cores_for_this_rank(Communicator& host);
 // pages in again.
 void keep_freed_memory();
 
+// oneDNN compiles a bf16 product for each shape and keeps a thousand of them. Packed batches hardly
+// repeat a shape, so that would only double a small model's memory. Call before the first product.
+void limit_kernel_caches();
+
 }  // namespace magnet

@@ -93,6 +93,7 @@ Runtime::Runtime(World& world, const RuntimeOptions& options) : host_(world.comm
     at::set_num_threads(cores);
   }
   keep_freed_memory();
+  limit_kernel_caches();
 }
 
 std::string Runtime::describe() const {
