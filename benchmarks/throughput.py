@@ -1,7 +1,9 @@
 """Runs magnet and the PyTorch peer in turn on one device, and prints pairs a second for each.
 
-Both train the same model on random batches of the training split, and then score that whole split.
-The peer's batches are on the device before its clock starts; magnet packs its own as it goes.
+Both train the same model for one epoch, after a warm-up, and then score one whole split. Costs vary
+widely between pairs, so the training split should be a whole number of batches: then both take the
+same pairs. The peer's batches are on the device before its clock starts; magnet packs its own as it
+goes.
 """
 
 import argparse
@@ -15,7 +17,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("MAGNET_BUILD", ROOT / "build/cpu")) / "magnet"
-WARM_UP_STEPS = 10
+PEER_WARM_UP_STEPS = 3
+# The allocator settings that magnet makes for itself.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -26,14 +30,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--precision", choices=["fp32", "bf16"], default="fp32")
     add("--batch", type=int, default=10)
-    add("--steps", type=int, default=30, help="timed training steps")
+    add("--score-split", default="test")
     add("--forms", nargs="+", default=["batched"], help="of the peer; its fastest counts")
     add("--tasks", nargs="+", choices=["train", "score"], default=["train", "score"])
-    return parser.parse_args()
+    args = parser.parse_args()
+    pairs = json.loads((args.data / "manifest.json").read_text())["splits"]["train"]["pairs"]
+    args.steps = -(-pairs // args.batch)
+    return args
 
 
 def run(*words: object) -> subprocess.CompletedProcess[str]:
-    result = subprocess.run([str(word) for word in words], capture_output=True, text=True)
+    command = [str(word) for word in words]
+    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | ALLOCATOR)
     if result.returncode != 0:
         raise SystemExit(result.stderr)
     return result
@@ -47,22 +55,22 @@ def magnet_training(args: argparse.Namespace, folder: Path) -> float:
         "train.device": args.device,
         "train.precision": args.precision,
         "train.batch_size": args.batch,
-        "train.epochs": 0,
-        "train.max_steps": WARM_UP_STEPS + args.steps,
-        "train.log_every": WARM_UP_STEPS,
+        "train.epochs": 2,
+        "train.max_steps": 0,
+        "train.log_every": args.steps,
         "eval.split": "",
         "eval.final_splits": "",
     }
     run(PROGRAM, "train", args.config, *(f"{key}={value}" for key, value in settings.items()))
-    timed = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()[1:]]
-    seconds = sum(row["pairs"] / row["pairs_per_second"] for row in timed)
-    return float(sum(row["pairs"] for row in timed) / seconds)
+    second_epoch = json.loads((folder / "metrics.jsonl").read_text().splitlines()[-1])
+    return float(second_epoch["pairs_per_second"])
 
 
 def magnet_scoring(args: argparse.Namespace, folder: Path) -> float:
     # Tuning on another split is the warm-up.
     options = ("--device", args.device, "--precision", args.precision, "--tune-on", "valid")
-    log = run(PROGRAM, "eval", folder, "--data", args.data, "--split", "train", *options).stderr
+    split = ("--data", args.data, "--split", args.score_split)
+    log = run(PROGRAM, "eval", folder, *split, *options).stderr
     return float(re.findall(r"at (\d+) pairs/s", log)[-1])
 
 
@@ -75,7 +83,8 @@ def peer(args: argparse.Namespace, folder: Path, task: str, form: str) -> float:
         "precision": args.precision,
         "batch": args.batch,
         "steps": args.steps,
-        "warm-up": WARM_UP_STEPS,
+        "warm-up": PEER_WARM_UP_STEPS,
+        "split": "train" if task == "train" else args.score_split,
     }
     words = [f"--{name}={value}" for name, value in options.items()]
     result = run(sys.executable, "-m", "peer.throughput", folder / "model.safetensors", *words)
