@@ -87,7 +87,8 @@ class Scorer {
       }
       progress.advance(batch.size());
     }
-    return scores.cpu();
+    // Rounding can take the cosine of equal vectors just past 1.
+    return scores.cpu().clamp_(-1, 1);
   }
 
  private:

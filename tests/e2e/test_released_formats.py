@@ -17,7 +17,9 @@ each_release = pytest.mark.parametrize(
 def test_a_stored_model_scores_a_stored_data_set_as_it_did(release, tmp_path):
     lines = (release / "scores.tsv").read_text().splitlines()
     expected = [float(line.split("\t")[2]) for line in lines]
-    assert scores(release / "run", release / "data", tmp_path) == pytest.approx(expected, abs=1e-5)
+    found = scores(release / "run", release / "data", tmp_path)
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert max(found) <= 1
 
 
 @each_release
