@@ -86,6 +86,9 @@ Runtime::Runtime(World& world, const RuntimeOptions& options) : host_(world.comm
     placement_.activations = at::kBFloat16;
   }
 
+  // Adam's means of rare tokens decay into subnormal numbers, on which some processors are a
+  // hundred times slower. Threads that start later inherit the setting.
+  at::globalContext().setFlushDenormal(true);
   const int cores = cores_for_this_rank(host_);
   if (options.threads > 0) {
     at::set_num_threads(static_cast<int>(options.threads));

@@ -11,9 +11,17 @@ namespace magnet {
 namespace {
 
 bool shapes_the_result(std::string_view key) {
-  constexpr std::array kPrefixes = {"seed",        "model.",           "loss.",
-                                    "optimizer.",  "schedule.",        "eval.split",
-                                    "train.split", "train.batch_size", "train.accumulate"};
+  constexpr std::array kPrefixes = {"seed",
+                                    "model.",
+                                    "loss.",
+                                    "optimizer.",
+                                    "schedule.",
+                                    "eval.split",
+                                    "train.split",
+                                    "train.batch_size",
+                                    "train.accumulate",
+                                    "train.sampler",
+                                    "train.block_fragments"};
   return std::ranges::any_of(kPrefixes, [&](const char* start) { return key.starts_with(start); });
 }
 
@@ -36,6 +44,7 @@ void LoopOptions::declare(Schema& schema) {
   schema.integer("train.log_every", log_every, 1);
   schema.integer("train.prefetch", prefetch, 1, 64);
   schema.integer("train.cache_mb", cache_mb, 1);
+  batches.declare(schema);
 }
 
 void ValidationOptions::declare(Schema& schema) {

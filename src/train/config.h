@@ -10,6 +10,7 @@
 #include "models/model_config.h"
 #include "runtime/options.h"
 #include "train/schedule.h"
+#include "train/step/batch_options.h"
 
 namespace magnet {
 
@@ -28,12 +29,13 @@ struct LoopOptions {
   // Training ends at the first of the two; zero is no limit.
   int64_t epochs = 5;
   int64_t max_steps = 0;
-  // A step takes `accumulate` passes of `batch_size` pairs each, over all ranks together.
+  // A step takes `accumulate` batches of `batch_size` pairs each, over all ranks together.
   int64_t batch_size = 10;
   int64_t accumulate = 1;
   int64_t log_every = 50;
   int64_t prefetch = 2;
   int64_t cache_mb = 1024;
+  BatchOptions batches;
 
   void declare(Schema& schema);
   int64_t pairs_per_step() const { return batch_size * accumulate; }

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "train/batch_stream.h"
+#include "train/step/batch_stream.h"
 
 namespace magnet {
 

@@ -7,7 +7,7 @@
 #include "models/model_file.h"
 #include "train/config.h"
 #include "train/hook.h"
-#include "train/optimizer.h"
+#include "train/step/optimizer.h"
 
 namespace magnet {
 
@@ -27,7 +27,8 @@ struct Run {
         detector(std::move(start)),
         packer(data, detector.vocabulary, detector.config->inputs()),
         optimizer(detector.model->parameters(), runtime, config.optimizer),
-        schedule(config.schedule) {}
+        schedule(config.schedule),
+        clock(runtime.placement().device) {}
 
   const TrainConfig& config;
   const Runtime& runtime;
@@ -36,6 +37,7 @@ struct Run {
   Packer packer;
   Optimizer optimizer;
   Schedule schedule;
+  StepClock clock;
   Position position;
   std::vector<std::unique_ptr<Hook>> hooks;
   // Set by a hook that has done what a resumed run must know of, such as keeping a better model.

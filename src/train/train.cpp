@@ -10,6 +10,7 @@
 #include "eval/scoring.h"
 #include "train/checkpoint.h"
 #include "train/hooks/hooks.h"
+#include "train/step/step.h"
 
 namespace magnet {
 namespace {
@@ -22,20 +23,21 @@ void take_steps(Run& run, BatchStream& batches) {
   const Model& model = *run.detector.model;
   while (std::ranges::none_of(run.hooks, &Hook::wants_to_stop)) {
     const Stopwatch step_time;
+    run.clock.start_step();
     const std::optional<StepBatch> batch = batches.next();
     if (!batch) break;
+    run.clock.end(Phase::data);
     const double waited = step_time.seconds();
 
     for (const Pass& pass : batch->passes) {
-      const at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
-      run.optimizer.backward(run.config.loss.sum(scores, pass.labels));
+      add_gradients(model, run.config.loss, pass, run.optimizer, run.clock);
     }
     run.position = batch->after;
     const double rate_share = run.schedule.share(run.position.step);
     const StepReport report{.position = run.position,
                             .pairs = batch->pairs,
                             .pair_digest = batch->digest,
-                            .loss_sum = run.optimizer.step(batch->pairs, rate_share),
+                            .loss_sum = run.optimizer.step(batch->pairs, rate_share, run.clock),
                             .learning_rate = run.config.optimizer.learning_rate * rate_share,
                             .seconds = step_time.seconds(),
                             .seconds_waiting_for_data = waited,

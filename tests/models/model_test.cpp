@@ -11,7 +11,7 @@
 #include "models/inputs/sub_tokens.h"
 #include "models/model_file.h"
 #include "support/temporary_folder.h"
-#include "train/batch_stream.h"
+#include "train/step/batch_stream.h"
 
 namespace magnet {
 namespace {

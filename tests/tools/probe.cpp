@@ -7,8 +7,8 @@
 #include <iostream>
 
 #include "models/model_file.h"
-#include "train/batch_stream.h"
-#include "train/optimizer.h"
+#include "train/step/batch_stream.h"
+#include "train/step/optimizer.h"
 
 namespace magnet {
 namespace {
@@ -35,6 +35,7 @@ void probe(const std::vector<std::string>& arguments, World& world) {
   Model& model = *detector.model;
   Parameters& parameters = model.parameters();
   Optimizer optimizer(parameters, runtime, optimizer_options);
+  StepClock clock(runtime.placement().device);
 
   const auto backward = [&] {
     at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
@@ -46,7 +47,7 @@ void probe(const std::vector<std::string>& arguments, World& world) {
   result.tensors.merge(parameters.views(optimizer.gradients() / std::ssize(pairs), "gradient/"));
   for (int step = 0; step < std::stoi(arguments[4]); ++step) {
     if (step > 0) backward();
-    optimizer.step(pairs.size(), 1);
+    optimizer.step(pairs.size(), 1, clock);
   }
   result.tensors.merge(parameters.views(parameters.flat(), "weight/"));
   write_tensor_file(arguments[5], "magnet-probe", 1, result);

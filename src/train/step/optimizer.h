@@ -5,6 +5,7 @@
 #include "models/parameters.h"
 #include "runtime/runtime.h"
 #include "train/config.h"
+#include "train/step/step_clock.h"
 
 namespace magnet {
 
@@ -20,7 +21,7 @@ class Optimizer {
   // Sums gradients and loss over the ranks, divides by all their `pairs`, clips, updates the
   // weights and clears the gradients. Returns the summed loss. If the gradient is not finite,
   // neither is the result, and the weights stay as they were.
-  at::Tensor step(size_t pairs, double rate_share);
+  at::Tensor step(size_t pairs, double rate_share, StepClock& clock);
 
   // Laid out like the flat weights: this rank's sum since the last step.
   const at::Tensor& gradients() const { return gradients_; }

@@ -1,4 +1,4 @@
-#include "train/optimizer.h"
+#include "train/step/optimizer.h"
 
 #include <ATen/ATen.h>
 
@@ -34,8 +34,9 @@ void Optimizer::backward(const at::Tensor& loss_sum) {
   loss_.add_(loss_sum.detach());
 }
 
-at::Tensor Optimizer::step(size_t pairs, double rate_share) {
+at::Tensor Optimizer::step(size_t pairs, double rate_share, StepClock& clock) {
   runtime_.all_reduce(shared_);
+  clock.end(Phase::all_reduce);
   const auto count = static_cast<double>(pairs);
   const at::Tensor norm = at::dot(gradients_, gradients_).sqrt() / count;
   if (options_.clip_norm > 0) {
@@ -53,6 +54,7 @@ at::Tensor Optimizer::step(size_t pairs, double rate_share) {
 
   at::Tensor loss_sum = loss_ + 0 * norm;
   shared_.zero_();
+  clock.end(Phase::optimizer);
   return loss_sum;
 }
 

@@ -1,0 +1,3 @@
+magnet_library(step TORCH
+  SOURCES batch_stream.cpp optimizer.cpp step.cpp step_clock.cpp
+  LINKS magnet_eval)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/schema.h"
+
+namespace magnet {
+
+// Which pairs make up a step, and how many of them go through the model at once.
+struct BatchOptions {
+  std::string sampler = "random";
+  int64_t block_fragments = 8;
+  int64_t pass_nodes = 0;  // zero picks a size that suits the device
+
+  void declare(Schema& schema) {
+    schema.text("train.sampler", sampler, {"random", "neighbours", "block"});
+    schema.integer("train.block_fragments", block_fragments, 2, 1024);
+    schema.integer("train.pass_nodes", pass_nodes, 0, 1 << 24);
+  }
+};
+
+}  // namespace magnet
