@@ -17,7 +17,7 @@ function(magnet_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-foreach(layer graphs data)
+foreach(layer base graphs data)
   add_subdirectory(${layer})
 endforeach()
 if(NOT MAGNET_SANITIZE)  # Open MPI leaks

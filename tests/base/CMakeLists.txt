@@ -1,0 +1,1 @@
+magnet_test(base SOURCES lease_test.cpp LINKS magnet_base)
