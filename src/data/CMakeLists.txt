@@ -1,5 +1,6 @@
 magnet_library(data
   SOURCES audit.cpp dataset.cpp description.cpp pair_order.cpp pair_sampling.cpp preprocess.cpp
+          samplers/block_sampler.cpp samplers/neighbour_sampler.cpp
           splits.cpp
           sources/bigclonebench_layouts.cpp sources/codexglue_layouts.cpp sources/corpus.cpp
           sources/file_layouts.cpp sources/pair_file.cpp sources/table_reader.cpp sources/text.cpp

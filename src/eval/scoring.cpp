@@ -43,11 +43,15 @@ class Scorer {
  public:
   Scorer(const Model& model, const Packer& packer, const Runtime& runtime,
          const ScoringOptions& options)
-      : model_(model), packer_(packer), runtime_(runtime), placement_(runtime.placement()) {
+      : model_(model),
+        packer_(packer),
+        runtime_(runtime),
+        placement_(runtime.placement()),
+        budget_bytes_(options.memory_mb << 20) {
     const int64_t suited = placement_.device.is_cuda() ? kGpuBatchNodes : kCpuBatchNodes;
     batch_nodes_ = options.batch_nodes > 0 ? options.batch_nodes : suited;
     const int64_t node_bytes = model.encoding_width() * at::elementSize(placement_.activations);
-    tile_nodes_ = std::min((options.memory_mb << 20) / node_bytes, kMostTileNodes);
+    tile_nodes_ = std::min(budget_bytes_ / node_bytes, kMostTileNodes);
   }
 
   // Groups pairs, by index, so that the encodings that a group needs fit in memory: the fragments
@@ -74,7 +78,9 @@ class Scorer {
   // This rank's scores, with zeros where another rank's go.
   at::Tensor score(const std::vector<Pair>& pairs, Progress& progress) const {
     const FragmentLayout layout = packer_.lay_out(pairs);
-    const at::Tensor encodings = encode(layout);
+    Encodings encodings{encode(layout)};
+    if (projecting_pays(pairs, encodings.states))
+      encodings.projections = model_.project(encodings.states);
     const auto bounds = cut_into_runs(pairs.size(), batch_nodes_, [&](size_t at) {
       return packer_.node_count(pairs[at].a) + packer_.node_count(pairs[at].b);
     });
@@ -92,6 +98,19 @@ class Scorer {
   }
 
  private:
+  // Whether the projections fit the budget, and this rank's pairs would compute more of them.
+  bool projecting_pays(const std::vector<Pair>& pairs, const at::Tensor& states) const {
+    if (!states.is_cpu()) return false;
+    int64_t node_bytes = states[0].nbytes();
+    for (const at::Tensor& part : model_.project(states.slice(0, 0, 1)))
+      node_bytes += part.nbytes();
+    int64_t matched = 0;
+    for (const Pair& pair : pairs)
+      matched += packer_.node_count(pair.a) + packer_.node_count(pair.b);
+    return states.size(0) * node_bytes <= budget_bytes_ &&
+           matched / runtime_.size() > states.size(0);
+  }
+
   // Each rank encodes one stretch of the fragments, and sends it to the others.
   at::Tensor encode(const FragmentLayout& layout) const {
     const auto bounds = cut_into_runs(layout.fragments.size(), batch_nodes_, [&](size_t at) {
@@ -119,6 +138,7 @@ class Scorer {
   const Packer& packer_;
   const Runtime& runtime_;
   Placement placement_;
+  int64_t budget_bytes_;
   int64_t batch_nodes_;
   int64_t tile_nodes_;
 };

@@ -55,23 +55,30 @@ PairBatch upload(const PackedPairs& packed, const Placement& placement) {
   const size_t graphs = offsets.size() - 1;
   const size_t views = graphs / (2 * packed.pairs);
 
+  const at::Device device = placement.device;
+  Sources sources{upload_indices(packed.rows, device), {}, {}, packed.repeats_fragments};
   std::vector<int32_t> partners = {0};
   for (size_t graph = 0; graph < graphs; ++graph) {
     const size_t partner = (graph + graphs / 2) % graphs;
     partners.push_back(partners.back() + offsets[partner + 1] - offsets[partner]);
+    sources.query_starts.push_back(packed.rows[offsets[graph]]);
+    sources.key_starts.push_back(packed.rows[offsets[partner]]);
   }
   std::vector<int32_t> sides;
   for (size_t graph = 0; graph <= graphs; graph += views) sides.push_back(offsets[graph]);
   std::vector<int32_t> single_rows(sides.size());
   std::iota(single_rows.begin(), single_rows.end(), 0);
 
-  const at::Device device = placement.device;
-  return {.rows = upload_as<int64_t>(packed.rows, device),
+  return {.sources = std::move(sources),
           .first_side_rows = offsets[graphs / 2],
           .graphs = upload_segments(offsets, device),
           .partner_graphs = upload_segments(std::move(partners), device),
           .sides = upload_segments(std::move(sides), device),
           .single_rows = upload_segments(std::move(single_rows), device)};
+}
+
+at::Tensor upload_indices(const std::vector<int32_t>& indices, at::Device device) {
+  return upload_as<int64_t>(indices, device);
 }
 
 at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/inputs/packing.h"
-#include "models/kernels/attention.h"
+#include "models/kernels/segments.h"
 #include "models/kernels/sparse.h"
 #include "runtime/placement.h"
 
@@ -22,7 +22,7 @@ struct GraphBatch {
 
 // PackedPairs on a device. The nodes of all first sides come before those of all second sides.
 struct PairBatch {
-  at::Tensor rows;
+  Sources sources;
   int64_t first_side_rows = 0;
   Segments graphs;
   Segments partner_graphs;  // `graphs` once the two halves have changed places
@@ -34,6 +34,9 @@ struct PairBatch {
 GraphBatch upload(const PackedGraphs& packed, const Placement& placement);
 PairBatch upload(const PackedPairs& packed, const Placement& placement);
 Segments upload_segments(std::vector<int32_t> offsets, at::Device device);
+
+// As int64.
+at::Tensor upload_indices(const std::vector<int32_t>& indices, at::Device device);
 
 // 1 for a clone and 0 for any other pair.
 at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement);

@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "models/kernels/attention.h"
+#include "models/kernels/gru.h"
+#include "models/kernels/readout.h"
 
 namespace magnet {
 namespace {
@@ -15,18 +18,14 @@ double fan_in_bound(int64_t inputs) {
   return 1 / std::sqrt(static_cast<double>(inputs));
 }
 
-at::Tensor like(const at::Tensor& weight, const at::Tensor& x) {
-  return weight.defined() ? weight.to(x.scalar_type()) : weight;
-}
-
 }  // namespace
 
 Linear::Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias)
     : weight_(parameters.uniform(name + ".weight", {out, in}, fan_in_bound(in))),
       bias_(bias ? parameters.uniform(name + ".bias", {out}, fan_in_bound(in)) : at::Tensor()) {}
 
-at::Tensor Linear::operator()(const at::Tensor& x) const {
-  return at::linear(x, like(weight_, x), like(bias_, x));
+at::Tensor Linear::operator()(const at::Tensor& x, Activation activation) const {
+  return linear(x, weight_, bias_, activation);
 }
 
 LayerNorm::LayerNorm(Parameters& parameters, const std::string& name, int64_t width)
@@ -36,7 +35,7 @@ LayerNorm::LayerNorm(Parameters& parameters, const std::string& name, int64_t wi
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
   // Given bf16 weights, the CPU kernel would sum their gradients over the nodes in bf16.
   if (x.is_cpu()) return at::layer_norm(x, weight_.sizes(), weight_, bias_);
-  return at::layer_norm(x, weight_.sizes(), like(weight_, x), like(bias_, x));
+  return at::layer_norm(x, weight_.sizes(), weight_.to(x.scalar_type()), bias_.to(x.scalar_type()));
 }
 
 FeedForward::FeedForward(Parameters& parameters, const std::string& name, int64_t width,
@@ -46,7 +45,7 @@ FeedForward::FeedForward(Parameters& parameters, const std::string& name, int64_
       down_(parameters, name + ".down", hidden, width, true) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {
-  return down_(up_(norm_(x)).relu_());
+  return down_(up_(norm_(x), Activation::relu));
 }
 
 Dropout::Dropout(double share, int64_t width, uint64_t seed, const Placement& placement)
@@ -78,7 +77,7 @@ ResidualGcn::ResidualGcn(Parameters& parameters, const std::string& name, int64_
 at::Tensor ResidualGcn::operator()(at::Tensor x, const SparseMatrix& adjacency) const {
   at::Tensor sum;
   for (const at::Tensor& weight : weights_) {
-    x = at::linear(symmetric_product(adjacency, x), like(weight, x)).relu_();
+    x = linear(symmetric_product(adjacency, x), weight, {}, Activation::relu);
     sum = sum.defined() ? sum + x : x;
   }
   return sum;
@@ -87,21 +86,24 @@ at::Tensor ResidualGcn::operator()(at::Tensor x, const SparseMatrix& adjacency) 
 MultiHeadAttention::MultiHeadAttention(Parameters& parameters, const std::string& name,
                                        int64_t width, int64_t heads, int64_t head_size)
     : heads_(heads),
-      head_size_(head_size),
+      scale_(1 / std::sqrt(static_cast<double>(head_size))),
       query_(parameters, name + ".query", width, heads * head_size, false),
       key_(parameters, name + ".key", width, heads * head_size, false),
       value_(parameters, name + ".value", width, heads * head_size, false),
       output_(parameters, name + ".output", heads * head_size, width, false) {}
 
-at::Tensor MultiHeadAttention::operator()(const at::Tensor& from, const Segments& from_segments,
-                                          const at::Tensor& to, const Segments& to_segments) const {
-  const auto by_head = [&](const at::Tensor& x) { return x.view({-1, heads_, head_size_}); };
-  const at::Tensor queries = by_head(query_(from));
-  const at::Tensor keys = by_head(key_(to));
-  const at::Tensor values = by_head(value_(to));
-  return output_(segment_attention(queries, keys, values, from_segments, to_segments,
-                                   1 / std::sqrt(static_cast<double>(head_size_)))
-                     .flatten(1));
+MultiHeadAttention::Projections MultiHeadAttention::project(const at::Tensor& from,
+                                                            const at::Tensor& to) const {
+  const auto by_head = [&](const at::Tensor& x) { return x.view({x.size(0), heads_, -1}); };
+  return {by_head(query_(from)), by_head(key_(to)), by_head(value_(to))};
+}
+
+at::Tensor MultiHeadAttention::operator()(const Projections& projections, const Segments& from,
+                                          const Segments& to, const Sources* sources) const {
+  const auto& [q, k, v] = projections;
+  const at::Tensor mixed = sources == nullptr ? segment_attention(q, k, v, from, to, scale_)
+                                              : cpu_attention(q, k, v, from, to, scale_, sources);
+  return output_(mixed.flatten(1));
 }
 
 CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_t gates, int64_t in,
@@ -116,10 +118,14 @@ CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_
 GruCell::GruCell(Parameters& parameters, const std::string& name, int64_t width)
     : cell_(parameters, name, 3, width, width) {}
 
-at::Tensor GruCell::operator()(const at::Tensor& input, const at::Tensor& hidden) const {
-  return at::gru_cell(input, hidden, like(cell_.input_weight, input),
-                      like(cell_.hidden_weight, input), like(cell_.input_bias, input),
-                      like(cell_.hidden_bias, input));
+at::Tensor GruCell::hidden_side(const at::Tensor& state) const {
+  return linear(state, cell_.hidden_weight, cell_.hidden_bias, Activation::none);
+}
+
+at::Tensor GruCell::operator()(const at::Tensor& input, const at::Tensor& state,
+                               const at::Tensor& hidden_side, const Sources* sources) const {
+  return gru_gates(linear(input, cell_.input_weight, cell_.input_bias, Activation::none),
+                   hidden_side, state, sources);
 }
 
 Set2Set::Set2Set(Parameters& parameters, const std::string& name, int64_t width, int64_t steps)
@@ -128,8 +134,6 @@ Set2Set::Set2Set(Parameters& parameters, const std::string& name, int64_t width,
 at::Tensor Set2Set::operator()(const at::Tensor& nodes, const Segments& sets,
                                const Segments& single_rows) const {
   const auto full_precision = cell_.input_weight.options();
-  // The read-out is attention with one query and one head.
-  const at::Tensor keys = nodes.unsqueeze(1);
   at::Tensor query = at::zeros({sets.count(), nodes.size(1)}, full_precision);
   at::Tensor memory = query;
   at::Tensor summary = at::zeros({sets.count(), 2 * nodes.size(1)}, full_precision);
@@ -137,9 +141,7 @@ at::Tensor Set2Set::operator()(const at::Tensor& nodes, const Segments& sets,
     std::tie(query, memory) =
         at::lstm_cell(summary, {query, memory}, cell_.input_weight, cell_.hidden_weight,
                       cell_.input_bias, cell_.hidden_bias);
-    const at::Tensor read =
-        segment_attention(like(query, keys).unsqueeze(1), keys, keys, single_rows, sets, 1);
-    summary = at::cat({query, like(read, query).squeeze(1)}, 1);
+    summary = at::cat({query, readout(nodes, query, sets, single_rows)}, 1);
   }
   return summary;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/batch.h"
+#include "models/kernels/linear.h"
 #include "models/parameters.h"
 
 namespace magnet {
@@ -16,7 +17,7 @@ namespace magnet {
 class Linear {
  public:
   Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias);
-  at::Tensor operator()(const at::Tensor& x) const;
+  at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none) const;
 
  private:
   at::Tensor weight_;
@@ -72,14 +73,20 @@ class ResidualGcn {
 // softmax(Q Kᵀ / √size) V for each head, projected back to the model's width.
 class MultiHeadAttention {
  public:
+  // Each [nodes, heads, head size].
+  struct Projections {
+    at::Tensor queries, keys, values;
+  };
+
   MultiHeadAttention(Parameters& parameters, const std::string& name, int64_t width, int64_t heads,
                      int64_t head_size);
-  at::Tensor operator()(const at::Tensor& from, const Segments& from_segments, const at::Tensor& to,
-                        const Segments& to_segments) const;
+  Projections project(const at::Tensor& from, const at::Tensor& to) const;
+  at::Tensor operator()(const Projections& projections, const Segments& from, const Segments& to,
+                        const Sources* sources = nullptr) const;
 
  private:
   int64_t heads_;
-  int64_t head_size_;
+  double scale_;
   Linear query_;
   Linear key_;
   Linear value_;
@@ -100,7 +107,11 @@ struct CellWeights {
 class GruCell {
  public:
   GruCell(Parameters& parameters, const std::string& name, int64_t width);
-  at::Tensor operator()(const at::Tensor& input, const at::Tensor& hidden) const;
+
+  // The product that depends on the state alone.
+  at::Tensor hidden_side(const at::Tensor& state) const;
+  at::Tensor operator()(const at::Tensor& input, const at::Tensor& state,
+                        const at::Tensor& hidden_side, const Sources* sources = nullptr) const;
 
  private:
   CellWeights cell_;

@@ -29,8 +29,8 @@ class Magnet final : public Model {
   Magnet(const Shape& shape, int64_t vocabulary_rows, uint64_t seed, const Placement& placement)
       : Model(seed),
         activations_(placement.activations),
-        embedding_(parameters().normal("embedding.weight", {vocabulary_rows, shape.width},
-                                       shape.embedding_std)),
+        embedding_(parameters().table("embedding.weight", {vocabulary_rows, shape.width},
+                                      shape.embedding_std)),
         gcn_(parameters(), "gcn", shape.width, shape.gcn_layers),
         self_norm_(parameters(), "self.norm", shape.width),
         self_attention_(parameters(), "self", shape.width, shape.heads, shape.head_size),
@@ -46,29 +46,49 @@ class Magnet final : public Model {
   }
 
   at::Tensor encode(const GraphBatch& batch) const override {
-    at::Tensor h = sparse_product(batch.features, embedding_).to(activations_);
+    at::Tensor h = table_product(batch.features, embedding_).to(activations_);
     h = gcn_(h, batch.adjacency);
     const at::Tensor x = self_norm_(h);
-    h = attention_dropout_.add(h, self_attention_(x, batch.graphs, x, batch.graphs),
-                               batch.dropout_masks);
+    h = attention_dropout_.add(
+        h, self_attention_(self_attention_.project(x, x), batch.graphs, batch.graphs),
+        batch.dropout_masks);
     return ffn_dropout_.add(h, self_ffn_(h), batch.dropout_masks);
   }
 
   int64_t encoding_width() const override { return embedding_.size(1); }
 
-  at::Tensor match(const at::Tensor& encodings, const PairBatch& batch) const override {
-    const at::Tensor h = encodings.index_select(0, batch.rows);
-    const at::Tensor x = cross_norm_(h);
-    // With the halves exchanged, each graph faces the same view of its partner, so one call covers
-    // both directions of every pair.
-    const at::Tensor partners = x.roll(-batch.first_side_rows, 0);
-    const at::Tensor message =
-        cross_ffn_(cross_attention_(x, batch.graphs, partners, batch.partner_graphs));
-    const auto sides = pool_(gate_(message, h), batch.sides, batch.single_rows).chunk(2);
+  std::vector<at::Tensor> project(const at::Tensor& states) const override {
+    const at::Tensor x = cross_norm_(states);
+    const auto [queries, keys, values] = cross_attention_.project(x, x);
+    return {queries, keys, values, gate_.hidden_side(states)};
+  }
+
+  at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override {
+    const at::Tensor nodes = encodings.projections.empty() ? cross_gathered(encodings.states, batch)
+                                                           : cross_in_place(encodings, batch);
+    const auto sides = pool_(nodes, batch.sides, batch.single_rows).chunk(2);
     return at::cosine_similarity(sides[0], sides[1]);
   }
 
  private:
+  at::Tensor cross_gathered(const at::Tensor& states, const PairBatch& batch) const {
+    const at::Tensor h = states.index_select(0, batch.sources.rows);
+    const at::Tensor x = cross_norm_(h);
+    // With the halves exchanged, each graph faces the same view of its partner, so one call covers
+    // both directions of every pair.
+    const at::Tensor partners = x.roll(-batch.first_side_rows, 0);
+    const at::Tensor message = cross_ffn_(cross_attention_(cross_attention_.project(x, partners),
+                                                           batch.graphs, batch.partner_graphs));
+    return gate_(message, h, gate_.hidden_side(h));
+  }
+
+  at::Tensor cross_in_place(const Encodings& encodings, const PairBatch& batch) const {
+    const std::vector<at::Tensor>& kept = encodings.projections;
+    const at::Tensor message = cross_ffn_(cross_attention_(
+        {kept[0], kept[1], kept[2]}, batch.graphs, batch.partner_graphs, &batch.sources));
+    return gate_(message, encodings.states, kept[3], &batch.sources);
+  }
+
   at::ScalarType activations_;
   at::Tensor embedding_;
   ResidualGcn gcn_;

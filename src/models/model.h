@@ -7,6 +7,11 @@
 
 namespace magnet {
 
+struct Encodings {
+  at::Tensor states;                         // from Model::encode
+  std::vector<at::Tensor> projections = {};  // from Model::project, or none
+};
+
 // A clone detector, as training and evaluation see it.
 class Model {
  public:
@@ -19,8 +24,12 @@ class Model {
   virtual at::Tensor encode(const GraphBatch& graphs) const = 0;
   virtual int64_t encoding_width() const = 0;
 
+  // What match() would otherwise compute from a fragment's states for each of its pairs, a row for
+  // each node. Only for CPUs: a GPU computes wide rows faster than it fetches them.
+  virtual std::vector<at::Tensor> project(const at::Tensor& /*states*/) const { return {}; }
+
   // [pairs] scores from -1 to 1, higher for clones.
-  virtual at::Tensor match(const at::Tensor& encodings, const PairBatch& pairs) const = 0;
+  virtual at::Tensor match(const Encodings& encodings, const PairBatch& pairs) const = 0;
 
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }

@@ -24,7 +24,8 @@ at::Tensor Parameters::uniform(const std::string& name, at::IntArrayRef shape, d
   return add(name, at::empty(shape).uniform_(-bound, bound, generator_));
 }
 
-at::Tensor Parameters::normal(const std::string& name, at::IntArrayRef shape, double deviation) {
+at::Tensor Parameters::table(const std::string& name, at::IntArrayRef shape, double deviation) {
+  TORCH_CHECK(entries_.empty(), "the table comes first");
   return add(name, at::empty(shape).normal_(0, deviation, generator_));
 }
 

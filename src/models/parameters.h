@@ -21,14 +21,20 @@ class Parameters {
 
   // Each declares a weight and returns the handle that a layer keeps.
   at::Tensor uniform(const std::string& name, at::IntArrayRef shape, double bound);
-  at::Tensor normal(const std::string& name, at::IntArrayRef shape, double deviation);
   at::Tensor constant(const std::string& name, at::IntArrayRef shape, double value);
+
+  // The embedding table, normally distributed. It comes first, and only the rows that a batch's
+  // features name may get a gradient.
+  at::Tensor table(const std::string& name, at::IntArrayRef shape, double deviation);
 
   // Called once, after the last declaration.
   void place(const Placement& placement);
 
   const at::Tensor& flat() const { return flat_; }
   int64_t count() const;
+
+  // The table's part of a buffer that is laid out like flat(): its beginning.
+  at::Tensor table_of(const at::Tensor& buffer) const { return entries_.front().part_of(buffer); }
 
   // Makes backward passes add into `buffer`, which is laid out like flat().
   void collect_gradients_in(const at::Tensor& buffer);

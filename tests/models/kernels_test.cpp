@@ -1,13 +1,24 @@
+#include "models/kernels/cpu/kernels.h"
+
 #include <ATen/ATen.h>
+#include <ATen/Parallel.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <functional>
 
 #include "models/batch.h"
+#include "models/kernels/attention.h"
+#include "models/kernels/gru.h"
+#include "models/kernels/readout.h"
 #include "models/layers.h"
 #include "runtime/gpu.h"
 
 namespace magnet {
+
+extern const CpuKernels kEmulatedKernels;
+
 namespace {
 
 struct Target {
@@ -29,6 +40,42 @@ class Kernel : public testing::TestWithParam<Target> {
       GTEST_SKIP() << "needs a GPU and a CUDA build";
     }
     at::manual_seed(7);
+    at::set_num_threads(2);
+  }
+
+  void TearDown() override { chosen_cpu_kernels() = supported_cpu_kernels().front(); }
+
+  using Tensors = std::vector<at::Tensor>;
+  using Function = std::function<at::Tensor(const Tensors&)>;
+
+  // On a CPU, with every set of kernels. The inputs from `first_weight` on keep full precision.
+  static void expect_same_function(const Function& kernel, const Function& plain,
+                                   const Tensors& exact_inputs, size_t first_weight = SIZE_MAX) {
+    const at::Tensor exact = plain(exact_inputs);
+    const at::Tensor upstream = exact_input(exact.sizes()).detach();
+    exact.backward(upstream);
+    std::vector sets = {&kEmulatedKernels};
+    if (placement().device.is_cpu())
+      std::ranges::copy(supported_cpu_kernels(), std::back_inserter(sets));
+    for (const CpuKernels* set : sets) {
+      SCOPED_TRACE(set->name);
+      chosen_cpu_kernels() = set;
+      Tensors inputs;
+      for (const at::Tensor& input : exact_inputs) {
+        inputs.push_back(placed(
+            input, inputs.size() < first_weight ? placement().activations : placement().weights()));
+      }
+      // The second pass adds to gradients that exist, which the kernels do in place.
+      for (const int passes : {1, 2}) {
+        const at::Tensor found = kernel(inputs);
+        expect_close(found, exact);
+        found.backward(placed(upstream, found.scalar_type()).detach());
+        for (size_t i = 0; i < inputs.size(); ++i) {
+          SCOPED_TRACE(i);
+          expect_close(inputs[i].grad(), passes * exact_inputs[i].grad());
+        }
+      }
+    }
   }
 
   static const Placement& placement() { return GetParam().placement; }
@@ -37,10 +84,8 @@ class Kernel : public testing::TestWithParam<Target> {
     return at::randn(shape).to(placement().activations).to(at::kDouble).requires_grad_();
   }
 
-  static at::Tensor placed(const at::Tensor& exact) {
-    return exact.detach()
-        .to(placement().device, placement().activations, false, true)
-        .requires_grad_();
+  static at::Tensor placed(const at::Tensor& exact, at::ScalarType type = placement().activations) {
+    return exact.detach().to(placement().device, type, false, true).requires_grad_();
   }
 
   static void expect_close(const at::Tensor& found, const at::Tensor& exact) {
@@ -48,48 +93,67 @@ class Kernel : public testing::TestWithParam<Target> {
     EXPECT_LT(error.item<double>(), GetParam().tolerance);
   }
 
-  static void expect_same_function(const at::Tensor& found, const std::vector<at::Tensor>& inputs,
-                                   const at::Tensor& exact,
-                                   const std::vector<at::Tensor>& exact_inputs) {
-    expect_close(found, exact);
-    const at::Tensor upstream = exact_input(exact.sizes()).detach();
-    found.backward(placed(upstream).detach());
-    for (const at::Tensor& input : exact_inputs) input.mutable_grad().reset();
-    exact.backward(upstream, /*retain_graph=*/true);
-    for (size_t i = 0; i < inputs.size(); ++i)
-      expect_close(inputs[i].grad(), exact_inputs[i].grad());
+  static Tensors by_segment(const at::Tensor& rows, const std::vector<int32_t>& offsets) {
+    std::vector<int64_t> lengths;
+    for (size_t i = 1; i < offsets.size(); ++i) lengths.push_back(offsets[i] - offsets[i - 1]);
+    return rows.split_with_sizes(lengths);
+  }
+
+  static at::Tensor plain_attention(const at::Tensor& q, const at::Tensor& k, const at::Tensor& v) {
+    return at::einsum("hqk,khd->qhd",
+                      {(kScale * at::einsum("qhd,khd->hqk", {q, k})).softmax(2), v});
   }
 
   static void check_attention(const std::vector<int32_t>& from, const std::vector<int32_t>& to,
                               int64_t heads, int64_t size) {
-    constexpr double kScale = 0.3;
-    const at::Tensor q = exact_input({from.back(), heads, size});
-    const at::Tensor k = exact_input({to.back(), heads, size});
-    const at::Tensor v = exact_input({to.back(), heads, size});
-    std::vector<at::Tensor> parts;
-    const auto by_segment = [](const at::Tensor& rows, const std::vector<int32_t>& offsets) {
-      std::vector<int64_t> lengths;
-      for (size_t i = 1; i < offsets.size(); ++i) lengths.push_back(offsets[i] - offsets[i - 1]);
-      return rows.split_with_sizes(lengths);
-    };
-    const auto qs = by_segment(q, from), ks = by_segment(k, to), vs = by_segment(v, to);
-    for (size_t i = 0; i < qs.size(); ++i) {
-      const at::Tensor logits = at::einsum("qhd,khd->hqk", {qs[i], ks[i]});
-      parts.push_back(at::einsum("hqk,khd->qhd", {(kScale * logits).softmax(2), vs[i]}));
-    }
-    const at::Tensor exact = at::cat(parts);
     const Segments queries = upload_segments(from, placement().device);
     const Segments keys = upload_segments(to, placement().device);
-    for (const AttentionKernel* kernel : supported_attention_kernels()) {
-      SCOPED_TRACE(kernel->name);
-      const std::vector in = {placed(q), placed(k), placed(v)};
-      expect_same_function(in[0].is_cuda()
-                               ? cuda_attention(in[0], in[1], in[2], queries, keys, kScale)
-                               : cpu_attention(in[0], in[1], in[2], queries, keys, kScale, *kernel),
-                           in, exact, {q, k, v});
-      if (in[0].is_cuda()) break;
-    }
+    expect_same_function(
+        [&](const Tensors& in) {
+          return segment_attention(in[0], in[1], in[2], queries, keys, kScale);
+        },
+        [&](const Tensors& in) {
+          const auto qs = by_segment(in[0], from), ks = by_segment(in[1], to),
+                     vs = by_segment(in[2], to);
+          Tensors parts;
+          for (size_t i = 0; i < qs.size(); ++i)
+            parts.push_back(plain_attention(qs[i], ks[i], vs[i]));
+          return at::cat(parts);
+        },
+        {exact_input({from.back(), heads, size}), exact_input({to.back(), heads, size}),
+         exact_input({to.back(), heads, size})});
   }
+
+  static void check_linear(int64_t rows, int64_t in, int64_t out, bool bias,
+                           Activation activation) {
+    Tensors inputs = {exact_input({rows, in}), exact_input({out, in})};
+    if (bias) inputs.push_back(exact_input({out}));
+    const auto bias_of = [&](const Tensors& all) { return bias ? all[2] : at::Tensor(); };
+    expect_same_function(
+        [&](const Tensors& all) { return linear(all[0], all[1], bias_of(all), activation); },
+        [&](const Tensors& all) {
+          const at::Tensor y = at::linear(all[0], all[1], bias_of(all));
+          return activation == Activation::relu ? y.relu() : y;
+        },
+        inputs, 1);
+  }
+
+  static at::Tensor plain_gru(const at::Tensor& input, const at::Tensor& hidden,
+                              const at::Tensor& state) {
+    const Tensors i = input.chunk(3, 1), h = hidden.chunk(3, 1);
+    const at::Tensor z = (i[1] + h[1]).sigmoid();
+    return (1 - z) * (i[2] + (i[0] + h[0]).sigmoid() * h[2]).tanh() + z * state;
+  }
+
+  static SparseMatrix sparse_of(const at::Tensor& matrix, at::ScalarType type) {
+    const at::Tensor rows = matrix.to_sparse().coalesce();
+    const at::Tensor offsets = at::constant_pad_nd((matrix != 0).sum(1).cumsum(0), {1, 0});
+    return {offsets.to(placement().device, at::kInt),
+            rows.indices()[1].to(placement().device, at::kInt),
+            placed(rows.values(), type).detach()};
+  }
+
+  static constexpr double kScale = 0.3;
 };
 
 TEST_P(Kernel, AttentionKeepsSegmentsOfOddLengthsApart) {
@@ -122,6 +186,95 @@ TEST_P(Kernel, AttentionTakesAnyHeadSize) {
   check_attention({0, 5, 22}, {0, 19, 26}, 2, 13);
 }
 
+TEST_P(Kernel, AttentionReadsRowsWhereTheSourcesSay) {
+  if (placement().device.is_cuda()) GTEST_SKIP() << "a GPU gathers the rows instead";
+  // Graphs of 7, 51 and 4 rows. The second faces the first, and then the other way round or itself.
+  for (const bool repeat : {false, true}) {
+    const Segments queries = upload_segments({0, 51, repeat ? 102 : 58}, at::kCPU);
+    const Segments keys = upload_segments({0, 7, 58}, at::kCPU);
+    const Sources sources{{}, {7, repeat ? 7 : 0}, {0, 7}, repeat};
+    expect_same_function(
+        [&](const Tensors& in) {
+          return cpu_attention(in[0], in[1], in[2], queries, keys, kScale, &sources);
+        },
+        [&](const Tensors& in) {
+          const std::vector<int32_t> offsets = {0, 7, 58, 62};
+          const auto qs = by_segment(in[0], offsets), ks = by_segment(in[1], offsets),
+                     vs = by_segment(in[2], offsets);
+          return at::cat({plain_attention(qs[1], ks[0], vs[0]),
+                          plain_attention(qs[repeat ? 1 : 0], ks[1], vs[1])});
+        },
+        {exact_input({62, 2, 9}), exact_input({62, 2, 9}), exact_input({62, 2, 9})});
+  }
+}
+
+TEST_P(Kernel, LinearTakesOddSizes) {
+  check_linear(1, 1, 1, true, Activation::none);
+  check_linear(37, 13, 71, true, Activation::relu);
+  check_linear(531, 129, 35, false, Activation::none);
+}
+
+TEST_P(Kernel, LinearTakesAWeightLargerThanTheCache) {
+  check_linear(11, 601, 523, true, Activation::relu);
+}
+
+TEST_P(Kernel, GruGatesAreThoseOfTheEquations) {
+  const at::Tensor saturating = exact_input({37, 63}).detach();
+  saturating[0].fill_(512);
+  saturating[1].fill_(-512);
+  expect_same_function([](const Tensors& in) { return gru_gates(in[0], in[1], in[2]); },
+                       [](const Tensors& in) { return plain_gru(in[0], in[1], in[2]); },
+                       {saturating.requires_grad_(), exact_input({37, 63}), exact_input({37, 21})});
+}
+
+TEST_P(Kernel, GruGatesReadRowsWhereTheSourcesSay) {
+  if (placement().device.is_cuda()) GTEST_SKIP() << "a GPU gathers the rows instead";
+  const Sources sources{at::randint(29, {45}, at::kLong), {}, {}, true};
+  expect_same_function([&](const Tensors& in) { return gru_gates(in[0], in[1], in[2], &sources); },
+                       [&](const Tensors& in) {
+                         return plain_gru(in[0], in[1].index_select(0, sources.rows),
+                                          in[2].index_select(0, sources.rows));
+                       },
+                       {exact_input({45, 15}), exact_input({29, 15}), exact_input({29, 5})});
+}
+
+TEST_P(Kernel, ReadoutIsASoftmaxOverEachSet) {
+  const std::vector<int32_t> offsets = {0, 1, 36, 171, 174};
+  const Segments sets = upload_segments(offsets, placement().device);
+  const Segments single_rows = upload_segments({0, 1, 2, 3, 4}, placement().device);
+  expect_same_function(
+      [&](const Tensors& in) { return readout(in[0], in[1], sets, single_rows); },
+      [&](const Tensors& in) {
+        Tensors reads;
+        for (const at::Tensor& nodes : by_segment(in[0], offsets)) {
+          reads.push_back(nodes.mv(in[1][std::ssize(reads)]).softmax(0).matmul(nodes));
+        }
+        return at::stack(reads);
+      },
+      {exact_input({174, 19}), (exact_input({4, 19}).detach() / 2).requires_grad_()}, 1);
+}
+
+TEST_P(Kernel, TableProductIsADenseProduct) {
+  const at::Tensor matrix = exact_input({31, 17}).detach() * (at::rand({31, 17}) < 0.2);
+  const SparseMatrix sparse = sparse_of(matrix, placement().weights());
+  expect_same_function([&](const Tensors& in) { return table_product(sparse, in[0]); },
+                       [&](const Tensors& in) { return matrix.mm(in[0]); }, {exact_input({17, 19})},
+                       0);
+}
+
+TEST_P(Kernel, ANanIsNeverLost) {
+  const at::Tensor x = placed(at::ones({3, 8})).detach();
+  x[1][2] = std::numeric_limits<float>::quiet_NaN();
+  const Segments all = upload_segments({0, 3}, placement().device);
+  const at::Tensor heads = x.unsqueeze(1), ones = at::ones_like(heads), gates = x.repeat({1, 3});
+  const at::Tensor weight = placed(at::ones({5, 8}), placement().weights());
+  for (const at::Tensor& result :
+       {segment_attention(ones, heads, ones, all, all, 1),
+        gru_gates(gates, gates, at::ones_like(x)), linear(x, weight, {}, Activation::relu)}) {
+    EXPECT_TRUE(result.isnan().any().item<bool>());
+  }
+}
+
 TEST_P(Kernel, AttentionTakesOneQueryForEachSegment) {
   check_attention({0, 1, 2, 3}, {0, 3, 260, 271}, 1, 128);
   check_attention({0, 1, 2}, {0, 9, 40}, 1, 320);
@@ -130,14 +283,10 @@ TEST_P(Kernel, AttentionTakesOneQueryForEachSegment) {
 TEST_P(Kernel, SymmetricProductIsADenseProduct) {
   const at::Tensor half = exact_input({23, 23}).detach().triu() * (at::rand({23, 23}) < 0.2);
   const at::Tensor matrix = half + half.triu(1).t();
-  const at::Tensor rows = matrix.to_sparse().coalesce();
-  const at::Tensor offsets = at::constant_pad_nd((matrix != 0).sum(1).cumsum(0), {1, 0});
-  const SparseMatrix sparse{offsets.to(placement().device, at::kInt),
-                            rows.indices()[1].to(placement().device, at::kInt),
-                            placed(rows.values()).detach()};
-  const at::Tensor exact = exact_input({23, 11});
-  const at::Tensor input = placed(exact);
-  expect_same_function(symmetric_product(sparse, input), {input}, matrix.mm(exact), {exact});
+  const SparseMatrix sparse = sparse_of(matrix, placement().activations);
+  expect_same_function([&](const Tensors& in) { return symmetric_product(sparse, in[0]); },
+                       [&](const Tensors& in) { return matrix.mm(in[0]); },
+                       {exact_input({23, 11})});
 }
 
 TEST_P(Kernel, DropoutDropsItsShareAndKeepsTheMean) {

@@ -6,12 +6,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "data/preprocess.h"
 #include "eval/scoring.h"
 #include "models/inputs/sub_tokens.h"
-#include "models/model_file.h"
-#include "support/temporary_folder.h"
-#include "train/step/batch_stream.h"
+#include "models/on_example.h"
 
 namespace magnet {
 namespace {
@@ -44,49 +41,6 @@ TEST(Vocabulary, SendsUnknownStringsToTheSharedRows) {
   EXPECT_LT(rows.token_rows(2)[0], 8);
 }
 
-// A small model with fresh weights, on the bundled corpus.
-class OnExample : public testing::Test {
- protected:
-  static std::filesystem::path preprocessed(const std::filesystem::path& out) {
-    SoloCommunicator alone;
-    preprocess({.source = MAGNET_SOURCE_DIR "/examples/corpus", .out = out}, alone);
-    return out;
-  }
-
-  std::vector<float> score(std::span<const Pair> some, const Model& model) const {
-    const Pass pass = prepare_pass(packer, some, {}, std::nullopt);
-    const at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
-    return {scores.const_data_ptr<float>(), scores.const_data_ptr<float>() + scores.numel()};
-  }
-
-  std::vector<float> score(std::span<const Pair> some) const {
-    return score(some, *detector.model);
-  }
-
-  // Each step's pairs, known by their sizes and labels.
-  std::vector<std::vector<int32_t>> steps_from(Position start, int64_t epochs) const {
-    LoopOptions options = config.loop;
-    options.epochs = epochs;
-    options.batch_size = 100;
-    BatchStream stream(packer, runtime, options, 5, start);
-    std::vector<std::vector<int32_t>> steps;
-    while (const auto batch = stream.next()) steps.push_back(batch->passes[0].pairs.sides.offsets);
-    return steps;
-  }
-
-  TemporaryFolder folder;
-  Dataset data{preprocessed(folder.path() / "data")};
-  TrainConfig config{
-      parse_overrides({"data=x", "out=y", "model.width=24", "model.heads=3", "model.head_size=5",
-                       "model.statement_tokens=true", "train.precision=fp32", "train.device=cpu",
-                       "train.threads=1"})};
-  World world;
-  Runtime runtime{world, config.runtime};
-  Detector detector{config.model, build_vocabulary(data, "train", config.model->inputs()), 1, {}};
-  Packer packer{data, detector.vocabulary, config.model->inputs()};
-  std::vector<Pair> pairs = data.read_pairs("test", 0, 24);
-};
-
 TEST_F(OnExample, APairScoresTheSameAloneAsInABatch) {
   const std::vector<float> together = score(pairs);
   EXPECT_GT(std::ranges::max(together) - std::ranges::min(together), 1e-3);
@@ -103,7 +57,7 @@ TEST_F(OnExample, APairScoresTheSameWithItsSidesSwapped) {
 
 TEST_F(OnExample, AFragmentThatRecursIsEncodedOnce) {
   const std::vector<Pair> recurring = {{3, 5}, {5, 3}, {3, 3}};
-  const Pass pass = prepare_pass(packer, recurring, {}, std::nullopt);
+  const Pass pass = prepare_pass(packer, {recurring}, {}, std::nullopt);
   EXPECT_EQ(detector.model->encode(pass.graphs).size(0),
             packer.node_count(3) + packer.node_count(5));
 }
@@ -141,28 +95,13 @@ TEST_F(OnExample, ScoringInSmallTilesAndBatchesChangesNoScore) {
     EXPECT_NEAR(tiled.scores[i], whole.scores[i], 1e-5);
 }
 
-TEST_F(OnExample, RanksShareEveryPairOnceAndEvenly) {
-  const std::vector<Pair> all = data.read_pairs("train", 0, 90);
-  std::vector<Pair> dealt;
-  std::vector<int64_t> loads;
-  for (int rank = 0; rank < 3; ++rank) {
-    int64_t& load = loads.emplace_back();
-    for (const Pair& pair : share_of_rank(all, packer, rank, 3)) {
-      dealt.push_back(pair);
-      load += packer.node_count(pair.a) + packer.node_count(pair.b);
-    }
-  }
-  EXPECT_TRUE(std::ranges::is_permutation(dealt, all));
-  EXPECT_LT(std::ranges::max(loads), 1.05 * std::ranges::min(loads));
-}
-
-TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpoch) {
-  const auto unbroken = steps_from({}, 2);
-  ASSERT_EQ(unbroken.size(), 14);  // 672 pairs an epoch
-  EXPECT_EQ(unbroken[6].size(), 2 * 72 + 1);
-  EXPECT_NE(unbroken[0], unbroken[7]);
-  EXPECT_EQ(steps_from({.step = 10, .epoch = 1, .pairs = 300}, 2),
-            std::vector(unbroken.begin() + 10, unbroken.end()));
+TEST_F(OnExample, KeptProjectionsChangeNoScore) {
+  const Model& model = *detector.model;
+  const Pass pass = prepare_pass(packer, {pairs}, {}, std::nullopt);
+  const at::Tensor states = model.encode(pass.graphs);
+  const PairBatch& batch = pass.matches[0].pairs;
+  EXPECT_TRUE(
+      model.match({states, model.project(states)}, batch).equal(model.match({states}, batch)));
 }
 
 TEST_F(OnExample, ASavedModelScoresAsBefore) {

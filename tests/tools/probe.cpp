@@ -7,8 +7,7 @@
 #include <iostream>
 
 #include "models/model_file.h"
-#include "train/step/batch_stream.h"
-#include "train/step/optimizer.h"
+#include "train/step/step.h"
 
 namespace magnet {
 namespace {
@@ -31,17 +30,13 @@ void probe(const std::vector<std::string>& arguments, World& world) {
   const Dataset data(arguments[1]);
   const Packer packer(data, detector.vocabulary, detector.config->inputs());
   const std::vector<Pair> pairs = data.read_pairs(arguments[2], 0, std::stoul(arguments[3]));
-  const Pass pass = prepare_pass(packer, pairs, runtime.placement(), std::nullopt);
+  const Pass pass = prepare_pass(packer, {pairs}, runtime.placement(), std::nullopt);
   Model& model = *detector.model;
   Parameters& parameters = model.parameters();
   Optimizer optimizer(parameters, runtime, optimizer_options);
   StepClock clock(runtime.placement().device);
 
-  const auto backward = [&] {
-    at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
-    optimizer.backward(loss.sum(scores, pass.labels));
-    return scores;
-  };
+  const auto backward = [&] { return add_gradients(model, loss, pass, optimizer, clock).front(); };
   TensorFile result;
   result.tensors["scores"] = backward();
   result.tensors.merge(parameters.views(optimizer.gradients() / std::ssize(pairs), "gradient/"));

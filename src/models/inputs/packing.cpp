@@ -104,6 +104,7 @@ PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
 PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const {
   PackedPairs packed;
   packed.pairs = pairs.size();
+  packed.repeats_fragments = lay_out(pairs).fragments.size() < 2 * pairs.size();
   for (const auto side : {&Pair::a, &Pair::b}) {
     for (const Pair& pair : pairs) {
       for (const View view : options_.views) {

@@ -34,6 +34,7 @@ struct PackedPairs {
   std::vector<int32_t> rows;                 // [nodes]: where each node's encoding is
   std::vector<int32_t> graph_offsets = {0};  // [2 * pairs * views + 1] into `rows`
   size_t pairs = 0;
+  bool repeats_fragments = false;
 };
 
 // Distinct fragments, and where each one's nodes start when they are packed in this order.
@@ -48,6 +49,7 @@ class Packer {
   Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options);
 
   const Dataset& data() const { return data_; }
+  const std::vector<View>& views() const { return options_.views; }
 
   // Over the views that the model reads.
   int64_t node_count(uint32_t fragment) const;

@@ -11,9 +11,10 @@ struct SparseMatrix {
   at::Tensor weights;  // of the dense operand's type
 };
 
-at::Tensor sparse_product(const SparseMatrix& matrix, const at::Tensor& dense);
+// The product with a table of weights.
+at::Tensor table_product(const SparseMatrix& matrix, const at::Tensor& table);
 
-// The same for a symmetric matrix, whose backward pass is the forward one: no sort and no atomics.
+// With a symmetric matrix the backward pass is the forward one: no sort and no atomics.
 at::Tensor symmetric_product(const SparseMatrix& matrix, const at::Tensor& dense);
 
 }  // namespace magnet

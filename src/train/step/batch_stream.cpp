@@ -1,23 +1,45 @@
 #include "train/step/batch_stream.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
-#include <functional>
-#include <queue>
 
 #include "base/random.h"
+#include "data/pair_order.h"
 
 namespace magnet {
 namespace {
 
 constexpr uint64_t kDropoutStream = 0xd0;
 
-// Dense layers grow with the nodes and attention with their square. For the shipped configs the two
-// are about equal at this many nodes a pair.
-constexpr int64_t kNodesWhereAttentionCatchesUp = 1500;
+// A CPU wants activations that stay in its cache; a GPU wants enough work to hide its launches.
+constexpr int64_t kPassNodesForEachThread = 1024;
+constexpr int64_t kGpuPassNodes = 1 << 19;
+// On a CPU, linked pairs may encode this many passes' nodes rather than a fragment twice.
+constexpr int64_t kMostEncodedPasses = 16;
 
-int64_t cost_of(const Pair& pair, const Packer& packer) {
-  const int64_t nodes = packer.node_count(pair.a) + packer.node_count(pair.b);
-  return nodes + nodes * nodes / kNodesWhereAttentionCatchesUp;
+int64_t pass_nodes_for(const BatchOptions& options, const Placement& placement) {
+  if (options.pass_nodes > 0) return options.pass_nodes;
+  return placement.device.is_cuda() ? kGpuPassNodes
+                                    : kPassNodesForEachThread * at::get_num_threads();
+}
+
+std::unique_ptr<Sampler> make_sampler(const Dataset& data, const LoopOptions& options,
+                                      uint64_t seed) {
+  const auto& [name, fragments, pass_nodes] = options.batches;
+  if (name == "neighbours") return make_neighbour_sampler(data, options.split, seed, fragments);
+  if (name == "block") return make_block_sampler(data, options.split, seed, fragments);
+  return std::make_unique<PairOrder>(data, options.split, seed);
+}
+
+std::vector<int32_t> distinct(const std::vector<int32_t>& indices) {
+  std::vector<bool> seen(std::ranges::max(indices) + 1);
+  std::vector<int32_t> found;
+  for (const int32_t index : indices) {
+    if (!seen[index]) found.push_back(index);
+    seen[index] = true;
+  }
+  return found;
 }
 
 int64_t steps_in_budget(const LoopOptions& options, int64_t pairs_per_epoch) {
@@ -29,31 +51,18 @@ int64_t steps_in_budget(const LoopOptions& options, int64_t pairs_per_epoch) {
 
 }  // namespace
 
-Pass prepare_pass(const Packer& packer, std::span<const Pair> pairs, const Placement& placement,
+Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
                   std::optional<uint64_t> dropout_seed) {
-  const FragmentLayout layout = packer.lay_out(pairs);
-  return {upload(packer.pack_graphs(layout.fragments, dropout_seed), placement),
-          upload(packer.pack_pairs(pairs, layout), placement), upload_labels(pairs, placement)};
-}
-
-std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
-                                int ranks) {
-  std::vector<std::pair<int64_t, size_t>> by_cost;
-  by_cost.reserve(pairs.size());
-  for (size_t i = 0; i < pairs.size(); ++i) by_cost.emplace_back(cost_of(pairs[i], packer), i);
-  std::ranges::sort(by_cost, std::greater());
-
-  using Load = std::pair<int64_t, int>;
-  std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
-  for (int other = 0; other < ranks; ++other) loads.emplace(0, other);
-  std::vector<Pair> share;
-  for (const auto& [cost, index] : by_cost) {
-    const auto [load, lightest] = loads.top();
-    loads.pop();
-    loads.emplace(load + cost, lightest);
-    if (lightest == rank) share.push_back(pairs[index]);
+  std::vector<Pair> all;
+  for (const std::vector<Pair>& pairs : plan) all.insert(all.end(), pairs.begin(), pairs.end());
+  const FragmentLayout layout = packer.lay_out(all);
+  const PackedGraphs graphs = packer.pack_graphs(layout.fragments, dropout_seed);
+  Pass pass{upload(graphs, placement), {}, distinct(graphs.features.columns)};
+  for (const std::vector<Pair>& pairs : plan) {
+    pass.matches.push_back(
+        {upload(packer.pack_pairs(pairs, layout), placement), upload_labels(pairs, placement)});
   }
-  return share;
+  return pass;
 }
 
 BatchStream::BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
@@ -64,7 +73,8 @@ BatchStream::BatchStream(const Packer& packer, const Runtime& runtime, const Loo
       seed_(seed),
       pairs_per_epoch_(packer.data().split(options.split).pairs),
       total_steps_(steps_in_budget(options, static_cast<int64_t>(pairs_per_epoch_))),
-      order_(packer.data(), options.split, seed),
+      pass_nodes_(pass_nodes_for(options.batches, runtime.placement())),
+      sampler_(make_sampler(packer.data(), options, seed)),
       planned_(start) {}
 
 std::optional<StepBatch> BatchStream::next() {
@@ -80,7 +90,7 @@ void BatchStream::prefetch() {
   while (std::ssize(ahead_) < options_.prefetch && planned_.step < total_steps_) {
     const uint64_t count =
         std::min<uint64_t>(options_.pairs_per_step(), pairs_per_epoch_ - planned_.pairs);
-    std::vector<Pair> pairs = order_.read(planned_.epoch, planned_.pairs, count);
+    std::vector<Pair> pairs = sampler_->read(planned_.epoch, planned_.pairs, count);
     ++planned_.step;
     planned_.pairs += count;
     if (planned_.pairs == pairs_per_epoch_) planned_ = {planned_.step, planned_.epoch + 1, 0};
@@ -93,12 +103,15 @@ StepBatch BatchStream::prepare(const std::vector<Pair>& pairs, Position after) c
   const uint64_t dropout_seed = mix(mix(seed_, kDropoutStream), after.step);
   StepBatch batch{{}, pairs.size(), after};
   for (const Pair& pair : pairs) batch.digest += mix(pair.a, pair.b);
+  const Placement& placement = runtime_.placement();
+  const int64_t encode_nodes = pass_nodes_ * (placement.device.is_cpu() ? kMostEncodedPasses : 1);
   for (size_t first = 0; first < pairs.size(); first += options_.batch_size) {
     const size_t count = std::min<size_t>(options_.batch_size, pairs.size() - first);
     const std::vector<Pair> share = share_of_rank(std::span(pairs).subspan(first, count), packer_,
                                                   runtime_.rank(), runtime_.size());
-    if (share.empty()) continue;
-    batch.passes.push_back(prepare_pass(packer_, share, runtime_.placement(), dropout_seed));
+    for (const PassPlan& plan : plan_passes(share, packer_, pass_nodes_, encode_nodes)) {
+      batch.passes.push_back(prepare_pass(packer_, plan, placement, dropout_seed));
+    }
   }
   return batch;
 }

@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "data/pair_order.h"
+#include "data/samplers/sampler.h"
 #include "models/batch.h"
+#include "models/inputs/dealing.h"
 #include "runtime/runtime.h"
 #include "train/config.h"
 
@@ -20,14 +21,20 @@ struct Position {
   uint64_t pairs = 0;  // taken from the present epoch
 };
 
-// One forward and backward pass of one rank.
-struct Pass {
-  GraphBatch graphs;
+// Pairs that are matched at once.
+struct Match {
   PairBatch pairs;
   at::Tensor labels;
 };
 
-Pass prepare_pass(const Packer& packer, std::span<const Pair> pairs, const Placement& placement,
+// Fragments that a rank encodes at once, and the pairs among them.
+struct Pass {
+  GraphBatch graphs;
+  std::vector<Match> matches;
+  std::vector<int32_t> table_rows;  // of the embedding table that the graphs use, each once
+};
+
+Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
                   std::optional<uint64_t> dropout_seed);
 
 struct StepBatch {
@@ -37,14 +44,9 @@ struct StepBatch {
   uint64_t digest = 0;  // a sum over the pairs of all ranks, the same in any order
 };
 
-// The pairs that fall to `rank` when all are dealt out by cost, dearest first, each to the rank
-// that has least so far.
-std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
-                                int ranks);
-
 // The steps of a run from `start` to the end of its budget, prepared ahead on other threads. A
 // step's pairs depend on the seed and the step alone. An epoch's last step may be short, so that
-// each pair is seen once.
+// no pair is seen twice.
 class BatchStream {
  public:
   BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
@@ -66,7 +68,8 @@ class BatchStream {
   uint64_t seed_;
   uint64_t pairs_per_epoch_;
   int64_t total_steps_;
-  PairOrder order_;
+  int64_t pass_nodes_;
+  std::unique_ptr<Sampler> sampler_;
   Position planned_;
   std::deque<std::future<StepBatch>> ahead_;  // last, so that its threads end first
 };

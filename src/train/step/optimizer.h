@@ -2,6 +2,9 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <span>
+#include <vector>
+
 #include "models/parameters.h"
 #include "runtime/runtime.h"
 #include "train/config.h"
@@ -18,6 +21,9 @@ class Optimizer {
   // Adds the gradient of a loss that is summed, not averaged, over some of a step's pairs.
   void backward(const at::Tensor& loss_sum);
 
+  // Names rows of the embedding table that get a gradient in this step. No others are exchanged.
+  void touch(std::span<const int32_t> table_rows);
+
   // Sums gradients and loss over the ranks, divides by all their `pairs`, clips, updates the
   // weights and clears the gradients. Returns the summed loss. If the gradient is not finite,
   // neither is the result, and the weights stay as they were.
@@ -30,12 +36,17 @@ class Optimizer {
   void restore(const NamedTensors& state, const std::string& origin);
 
  private:
+  at::Tensor rows_touched_on_any_rank();
+
   Parameters& parameters_;
   const Runtime& runtime_;
   OptimizerOptions options_;
-  at::Tensor shared_;  // the gradients and then the loss, so that one all-reduce carries both
+  at::Tensor sums_;  // the gradients and then the loss, so that one all-reduce carries both
   at::Tensor gradients_;
+  at::Tensor table_;  // the part of sums_ that is the embedding table's
+  at::Tensor rest_;
   at::Tensor loss_;
+  std::vector<uint64_t> touched_;  // a 16-bit count for each row of the table
   at::Tensor mean_;
   at::Tensor variance_;
   at::Tensor updates_;

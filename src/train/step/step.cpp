@@ -1,16 +1,51 @@
 #include "train/step/step.h"
 
 #include <ATen/ATen.h>
+#include <torch/csrc/autograd/autograd.h>
 
 namespace magnet {
 
+namespace {
+
+// Replaces each tensor by a leaf that collects gradients, and returns the tensors that they belong
+// to, with the leaves' gradients in `collected`.
+std::vector<at::Tensor> cut_graph(Encodings& encodings, std::vector<at::Tensor>& collected) {
+  std::vector<at::Tensor> originals;
+  const auto cut = [&](at::Tensor& tensor) {
+    originals.push_back(tensor);
+    tensor = tensor.detach().requires_grad_();
+    tensor.mutable_grad() = collected.emplace_back(at::zeros(tensor.sizes(), tensor.options()));
+  };
+  cut(encodings.states);
+  for (at::Tensor& projection : encodings.projections) cut(projection);
+  return originals;
+}
+
+}  // namespace
+
 std::vector<at::Tensor> add_gradients(const Model& model, const Loss& loss, const Pass& pass,
                                       Optimizer& optimizer, StepClock& clock) {
-  const at::Tensor scores = model.match(model.encode(pass.graphs), pass.pairs);
-  clock.end(Phase::forward);
-  optimizer.backward(loss.sum(scores, pass.labels));
-  clock.end(Phase::backward);
-  return {scores};
+  optimizer.touch(pass.table_rows);
+  Encodings encodings{model.encode(pass.graphs)};
+  if (encodings.states.is_cpu()) encodings.projections = model.project(encodings.states);
+
+  // Each match frees its activations before the next begins. The way back through the encoder is
+  // then taken once, for all of them.
+  std::vector<at::Tensor> encoded, gradients;
+  if (pass.matches.size() > 1) encoded = cut_graph(encodings, gradients);
+  std::vector<at::Tensor> scores;
+  for (const Match& match : pass.matches) {
+    const at::Tensor found = model.match(encodings, match.pairs);
+    scores.push_back(found.detach());
+    clock.end(Phase::forward);
+    optimizer.backward(loss.sum(found, match.labels));
+    clock.end(Phase::backward);
+  }
+  if (!encoded.empty()) {
+    torch::autograd::backward(encoded, gradients);
+    clock.end(Phase::backward);
+  }
+  return scores;
 }
 
 }  // namespace magnet

@@ -5,141 +5,163 @@
 // code to a caller that was compiled for less.
 
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 namespace magnet {
 namespace {
 
-#if defined(__AVX512F__)
+// Tests define the macro to run the logic of the AVX-512 kernels on any processor.
+#if defined(__AVX512F__) || defined(MAGNET_EMULATE_AVX512)
 inline constexpr int kVectorBytes = 64;
-inline constexpr int kTileVectors = 4;  // with 6 rows, 24 of the 32 registers accumulate
 #elif defined(__AVX2__)
 inline constexpr int kVectorBytes = 32;
-inline constexpr int kTileVectors = 2;
 #else
 inline constexpr int kVectorBytes = 16;
-inline constexpr int kTileVectors = 2;
 #endif
-inline constexpr int kTileRows = 6;
 
-template <class Real>
+template <class Value, int Bytes>
 struct Simd {
-  using Vector [[gnu::vector_size(kVectorBytes), gnu::may_alias]] = Real;
-  static constexpr int64_t kLanes = kVectorBytes / sizeof(Real);
+  using Vector [[gnu::vector_size(Bytes)]] = Value;
 };
-template <class Real>
-using Vector = typename Simd<Real>::Vector;
+template <class Value, int Bytes = kVectorBytes>
+using Vector = typename Simd<Value, Bytes>::Vector;
 
-template <class Real>
-Vector<Real>& vector_at(Real* aligned) {
-  return *reinterpret_cast<Vector<Real>*>(aligned);
-}
-
-inline int64_t smaller(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
+template <class Value>
+inline constexpr int64_t kLanesOf = kVectorBytes / sizeof(Value);
 
 // bf16 is the upper half of an fp32.
 enum class Bf16 : uint16_t {};
 
-inline void convert(Bf16 from, float& to) {
-  to = __builtin_bit_cast(float, static_cast<uint32_t>(from) << 16);
+constexpr int64_t smaller(int64_t a, int64_t b) {
+  return a < b ? a : b;
 }
 
-inline void convert(float from, Bf16& to) {
-  const auto bits = __builtin_bit_cast(uint32_t, from);
-  const uint32_t to_nearest_even = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-  to = static_cast<Bf16>(__builtin_isnan(from) ? 0x7fc0 : to_nearest_even);
+constexpr int64_t round_up(int64_t count, int64_t multiple) {
+  return (count + multiple - 1) / multiple * multiple;
 }
 
-template <class Real>
-void convert(Real from, Real& to) {
-  to = from;
+// The first `bytes` bytes, at most a whole `Packed`, and zeros after them.
+template <class Packed>
+[[gnu::always_inline]] inline Packed load_bytes(const void* from, int64_t bytes) {
+  if (bytes >= int64_t{sizeof(Packed)}) [[likely]] {
+    Packed whole;
+    __builtin_memcpy(&whole, from, sizeof whole);
+    return whole;
+  }
+  Packed part = {};
+  if (bytes > 0) __builtin_memcpy(&part, from, bytes);
+  return part;
 }
 
-// e^x for x <= 0, as 2^n e^r with a small r. Within two units in the last place.
-inline Vector<float> exponential(Vector<float> x) {
+template <class Packed>
+[[gnu::always_inline]] inline void store_bytes(void* to, Packed packed, int64_t bytes) {
+  if (bytes >= int64_t{sizeof(Packed)}) [[likely]] {
+    __builtin_memcpy(to, &packed, sizeof packed);
+  } else if (bytes > 0) {
+    const Packed part = packed;
+    __builtin_memcpy(to, &part, bytes);
+  }
+}
+
+// With the nearest bf16 in the upper half, ties to even. The NaNs that arithmetic makes stay NaNs.
+inline Vector<uint32_t> rounded_bits(Vector<float> values) {
+  const auto bits = __builtin_bit_cast(Vector<uint32_t>, values);
+  return bits + 0x7fff + (bits >> 16 & 1);
+}
+
+// These read or write one vector, or `count` values if that is fewer. Other lanes read as zero.
+template <class Value>
+[[gnu::always_inline]] inline Vector<Value> load(const Value* from,
+                                                 int64_t count = kLanesOf<Value>) {
+  return load_bytes<Vector<Value>>(from, count * int64_t{sizeof(Value)});
+}
+
+[[gnu::always_inline]] inline Vector<float> load(const Bf16* from,
+                                                 int64_t count = kLanesOf<float>) {
+  const auto halves = load_bytes<Vector<uint16_t, kVectorBytes / 2>>(from, 2 * count);
+  return __builtin_bit_cast(Vector<float>, __builtin_convertvector(halves, Vector<uint32_t>) << 16);
+}
+
+template <class Value>
+[[gnu::always_inline]] inline void store(Value* to, Vector<Value> values,
+                                         int64_t count = kLanesOf<Value>) {
+  store_bytes(to, values, count * int64_t{sizeof(Value)});
+}
+
+[[gnu::always_inline]] inline void store(Bf16* to, Vector<float> values,
+                                         int64_t count = kLanesOf<float>) {
+  using Halves = Vector<uint16_t, kVectorBytes / 2>;
+  store_bytes(to, __builtin_convertvector(rounded_bits(values) >> 16, Halves), 2 * count);
+}
+
+template <class Value, class Values>
+[[gnu::always_inline]] inline void add_to(Value* to, Values values, int64_t count) {
+  store(to, load(to, count) + values, count);
+}
+
+template <class Real, int Bytes = kVectorBytes>
+Real sum_of_lanes(Vector<Real, Bytes> values) {
+  if constexpr (Bytes == 2 * sizeof(Real)) {
+    return values[0] + values[1];
+  } else {
+    Vector<Real, Bytes / 2> halves[2];
+    __builtin_memcpy(halves, &values, Bytes);
+    return sum_of_lanes<Real, Bytes / 2>(halves[0] + halves[1]);
+  }
+}
+
+template <class Real, class A, class B>
+Real dot(const A* a, const B* b, int64_t count) {
+  Vector<Real> sums = {};
+  for (int64_t i = 0; i < count; i += kLanesOf<Real>) {
+    sums += load(a + i, count - i) * load(b + i, count - i);
+  }
+  return sum_of_lanes<Real>(sums);
+}
+
+// Exchanges the blocks off the diagonal, of half the square and then of ever smaller ones.
+template <int Block, class Row, int... Lane>
+[[gnu::always_inline]] inline void transpose(Row* rows, std::integer_sequence<int, Lane...> lanes) {
+  constexpr int kCount = sizeof...(Lane);
+#pragma GCC unroll 16
+  for (int i = 0; i < kCount; ++i) {
+    if ((i & Block) != 0) continue;
+    const Row upper = rows[i];
+    const Row lower = rows[i + Block];
+    rows[i] =
+        __builtin_shufflevector(upper, lower, (Lane & Block ? kCount + Lane - Block : Lane)...);
+    rows[i + Block] =
+        __builtin_shufflevector(upper, lower, (Lane & Block ? kCount + Lane : Lane + Block)...);
+  }
+  if constexpr (Block > 1) transpose<Block / 2>(rows, lanes);
+}
+
+inline constexpr double kLog2E = 1.4426950408889634;
+
+// 2^x for x up to 60, as 2^n 2^r with a small r. Within two units in the last place.
+inline Vector<float> power_of_two(Vector<float> x) {
   // Far below anything that a sum of at least 1 can register, yet no product becomes subnormal.
-  constexpr float kLowest = -60;
+  constexpr float kLowest = -80;
   // Adding this rounds to a whole number, and leaves it in the low bits.
   constexpr float kRounder = 0x1.8p23F;
   x = x < kLowest ? kLowest : x;
-  const Vector<float> shifted = x * 1.44269504F + kRounder;
-  const Vector<float> n = shifted - kRounder;
-  const Vector<float> r = x - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2, in two parts
-  Vector<float> series = r * (1.F / 5040) + 1.F / 720;
-  series = series * r + 1.F / 120;
-  series = series * r + 1.F / 24;
-  series = series * r + 1.F / 6;
-  series = series * r + 0.5F;
-  series = series * r + 1;
-  series = series * r + 1;
-  const auto power_of_two = (__builtin_bit_cast(Vector<uint32_t>, shifted) + 127) << 23;
-  return series * __builtin_bit_cast(Vector<float>, power_of_two);
+  const Vector<float> shifted = x + kRounder;
+  const Vector<float> r = x - (shifted - kRounder);
+  // The polynomial with the least relative error from -1/2 to 1/2.
+  Vector<float> power = r * 0.00132647272F + 0.00967151281F;
+  power = power * r + 0.0555073374F;
+  power = power * r + 0.240222421F;
+  power = power * r + 0.693146978F;
+  power = power * r + 1;
+  const auto exponent = __builtin_bit_cast(Vector<uint32_t>, shifted) << 23;
+  return __builtin_bit_cast(Vector<float>, __builtin_bit_cast(Vector<uint32_t>, power) + exponent);
 }
 
-inline Vector<double> exponential(Vector<double> x) {
-  for (int lane = 0; lane < Simd<double>::kLanes; ++lane) x[lane] = __builtin_exp(x[lane]);
+inline Vector<double> power_of_two(Vector<double> x) {
+  for (int lane = 0; lane < kLanesOf<double>; ++lane) x[lane] = __builtin_exp2(x[lane]);
   return x;
 }
-
-// C = A B, or C += A B. A is read one value at a time, so it may have any layout; rows of B and C
-// are aligned, and whole vectors long.
-template <class Real>
-struct Product {
-  const Real* a;
-  int64_t a_row_stride;
-  int64_t a_column_stride;
-  Real* b;
-  int64_t b_stride;
-  Real* c;
-  int64_t c_stride;
-  int64_t depth;
-  bool accumulate = false;
-
-  void compute(int64_t rows, int64_t columns) const { strips<kTileVectors>(rows, 0, columns); }
-
- private:
-  static constexpr int64_t kLanes = Simd<Real>::kLanes;
-
-  template <int Vectors>
-  void strips(int64_t rows, int64_t column, int64_t columns) const {
-    for (; column + Vectors * kLanes <= columns; column += Vectors * kLanes) {
-      int64_t row = 0;
-      for (; row + kTileRows <= rows; row += kTileRows) tile<kTileRows, Vectors>(row, column);
-      for (; row + 2 <= rows; row += 2) tile<2, Vectors>(row, column);
-      if (row < rows) tile<1, Vectors>(row, column);
-    }
-    if constexpr (Vectors > 1) strips<Vectors - 1>(rows, column, columns);
-  }
-
-  // The loops over the tile are unrolled, so that its sums live in registers.
-  template <int Rows, int Vectors>
-  void tile(int64_t row, int64_t column) const {
-    Vector<Real> sums[Rows][Vectors] = {};
-    const Real* left = a + row * a_row_stride;
-    Real* right = b + column;
-    for (int64_t step = 0; step < depth; ++step, left += a_column_stride, right += b_stride) {
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 8
-        for (int j = 0; j < Vectors; ++j) {
-          sums[i][j] += left[i * a_row_stride] * vector_at(right + j * kLanes);
-        }
-      }
-    }
-    Real* const first = c + row * c_stride + column;
-    const int64_t stride = c_stride;
-    const bool adds = accumulate;
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 8
-      for (int j = 0; j < Vectors; ++j) {
-        Vector<Real>& result = vector_at(first + i * stride + j * kLanes);
-        result = adds ? result + sums[i][j] : sums[i][j];
-      }
-    }
-  }
-};
 
 }  // namespace
 }  // namespace magnet

@@ -1,0 +1,154 @@
+#include "models/inputs/dealing.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <queue>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace magnet {
+namespace {
+
+// Dense layers grow with a graph's nodes, and attention with the nodes that each one faces. For
+// the shipped configs the two cost the same at about this many.
+constexpr int64_t kNodesWhereAttentionCatchesUp = 400;
+
+// Of one fragment attending to another, or to itself, with the dense layers around that.
+int64_t cost_of_facing(uint32_t from, uint32_t to, const Packer& packer) {
+  int64_t cost = 0;
+  for (const View view : packer.views()) {
+    cost += packer.data().node_count(from, view) *
+            (kNodesWhereAttentionCatchesUp + packer.data().node_count(to, view));
+  }
+  return cost;
+}
+
+// The work of one rank, in which each fragment is encoded once.
+class Load {
+ public:
+  int64_t cost() const { return cost_; }
+
+  int64_t cost_with(const Pair& pair, const Packer& packer) const {
+    int64_t cost =
+        cost_ + cost_of_facing(pair.a, pair.b, packer) + cost_of_facing(pair.b, pair.a, packer);
+    if (!encoded_.contains(pair.a)) cost += cost_of_facing(pair.a, pair.a, packer);
+    if (!encoded_.contains(pair.b) && pair.b != pair.a)
+      cost += cost_of_facing(pair.b, pair.b, packer);
+    return cost;
+  }
+
+  void add(const Pair& pair, const Packer& packer) {
+    cost_ = cost_with(pair, packer);
+    encoded_.insert({pair.a, pair.b});
+  }
+
+ private:
+  int64_t cost_ = 0;
+  std::unordered_set<uint32_t> encoded_;
+};
+
+// The connected components, each in the order given.
+std::vector<std::vector<Pair>> linked_groups(std::span<const Pair> pairs) {
+  std::vector<size_t> leader(pairs.size());
+  std::iota(leader.begin(), leader.end(), 0);
+  const auto find = [&](size_t at) {
+    while (leader[at] != at) at = leader[at] = leader[leader[at]];
+    return at;
+  };
+  std::unordered_map<uint32_t, size_t> first_pair_with;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    for (const uint32_t fragment : {pairs[i].a, pairs[i].b}) {
+      const size_t mine = find(i);
+      const size_t theirs = find(first_pair_with.try_emplace(fragment, i).first->second);
+      leader[std::max(mine, theirs)] = std::min(mine, theirs);
+    }
+  }
+  std::vector<std::vector<Pair>> groups(pairs.size());
+  for (size_t i = 0; i < pairs.size(); ++i) groups[find(i)].push_back(pairs[i]);
+  std::erase_if(groups, [](const auto& group) { return group.empty(); });
+  return groups;
+}
+
+int64_t nodes_of(const Pair& pair, const Packer& packer) {
+  return packer.node_count(pair.a) + packer.node_count(pair.b);
+}
+
+}  // namespace
+
+std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
+                                int ranks) {
+  if (ranks == 1) return {pairs.begin(), pairs.end()};
+  const std::vector<std::vector<Pair>> groups = linked_groups(pairs);
+  // Cost, group, and how many of its pairs have been dealt.
+  std::priority_queue<std::tuple<int64_t, size_t, size_t>> dearest;
+  int64_t total = 0;
+  for (size_t group = 0; group < groups.size(); ++group) {
+    Load alone;
+    for (const Pair& pair : groups[group]) alone.add(pair, packer);
+    dearest.emplace(alone.cost(), group, 0);
+    total += alone.cost();
+  }
+  // A little imbalance costs less than encoding fragments twice.
+  const int64_t limit = total / ranks + total / ranks / 50;
+
+  std::vector<Load> loads(ranks);
+  using Entry = std::pair<int64_t, int>;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> lightest;
+  for (int other = 0; other < ranks; ++other) lightest.emplace(0, other);
+  std::vector<Pair> share;
+  while (!dearest.empty()) {
+    auto [cost, group, next] = dearest.top();
+    const int taker = lightest.top().second;
+    dearest.pop();
+    lightest.pop();
+    const std::vector<Pair>& linked = groups[group];
+    Load& load = loads[taker];
+    cost += load.cost();
+    do {
+      load.add(linked[next], packer);
+      if (taker == rank) share.push_back(linked[next]);
+    } while (++next < linked.size() && load.cost_with(linked[next], packer) <= limit);
+    if (next < linked.size()) dearest.emplace(cost - load.cost(), group, next);
+    lightest.emplace(load.cost(), taker);
+  }
+  return share;
+}
+
+std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& packer,
+                                  int64_t match_nodes, int64_t encode_nodes) {
+  std::vector<PassPlan> passes;
+  std::unordered_set<uint32_t> encoded;
+  int64_t encoding = 0;  // nodes of the last pass
+  int64_t matching = 0;  // and of its last run
+  const auto start_pass = [&] {
+    passes.emplace_back(1);
+    encoded.clear();
+    encoding = matching = 0;
+  };
+  const auto unencoded = [&](uint32_t fragment) {
+    return encoded.contains(fragment) ? 0 : packer.node_count(fragment);
+  };
+  for (const std::vector<Pair>& group : linked_groups(pairs)) {
+    int64_t nodes = 0;
+    for (const Pair& pair : group) nodes += nodes_of(pair, packer);
+    if (passes.empty() || passes.back().size() > 1 || matching + nodes > match_nodes) start_pass();
+    for (const Pair& pair : group) {
+      const int64_t fresh = unencoded(pair.a) + unencoded(pair.b);
+      if (encoding > 0 && fresh > 0 && encoding + fresh > encode_nodes) start_pass();
+      if (matching > 0 && matching + nodes_of(pair, packer) > match_nodes) {
+        passes.back().emplace_back();
+        matching = 0;
+      }
+      passes.back().back().push_back(pair);
+      matching += nodes_of(pair, packer);
+      for (const uint32_t fragment : {pair.a, pair.b}) {
+        encoding += unencoded(fragment);
+        encoded.insert(fragment);
+      }
+    }
+  }
+  return passes;
+}
+
+}  // namespace magnet

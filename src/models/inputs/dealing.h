@@ -1,0 +1,26 @@
+#pragma once
+
+// Who takes which of a batch's pairs, and when. Pairs that share a fragment stay together where
+// they can, so that it is encoded once.
+
+#include <span>
+#include <vector>
+
+#include "models/inputs/packing.h"
+
+namespace magnet {
+
+// The pairs that fall to `rank` when groups of linked pairs are dealt out by cost, dearest first,
+// each to the rank that has least so far. A group is cut where it would overfill a rank.
+std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
+                                int ranks);
+
+// Pairs whose fragments are encoded together, in the runs in which they are then matched.
+using PassPlan = std::vector<std::vector<Pair>>;
+
+// No run has more than `match_nodes` nodes and no pass encodes more than `encode_nodes`, unless one
+// pair does. Only a group of linked pairs takes several runs.
+std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& packer,
+                                  int64_t match_nodes, int64_t encode_nodes);
+
+}  // namespace magnet

@@ -1,0 +1,41 @@
+#include <vector>
+
+#include "models/kernels/cpu/kernels.h"
+
+namespace magnet {
+
+void* thread_scratch(int64_t bytes) {
+  struct alignas(64) Line {};
+  thread_local std::vector<Line> lines;
+  const size_t needed = bytes / sizeof(Line) + 1;
+  if (lines.size() < needed) {
+    lines = std::vector<Line>();
+    lines.resize(needed);
+  }
+  return lines.data();
+}
+
+std::span<const CpuKernels* const> supported_cpu_kernels() {
+  static const auto supported = [] {
+    std::vector<const CpuKernels*> kernels;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+      if (__builtin_cpu_supports("avx512bf16")) kernels.push_back(&kAvx512Bf16Kernels);
+      kernels.push_back(&kAvx512Kernels);
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      kernels.push_back(&kAvx2Kernels);
+    }
+#endif
+    kernels.push_back(&kPortableKernels);
+    return kernels;
+  }();
+  return supported;
+}
+
+const CpuKernels*& chosen_cpu_kernels() {
+  static const CpuKernels* chosen = supported_cpu_kernels().front();
+  return chosen;
+}
+
+}  // namespace magnet

@@ -1,0 +1,124 @@
+#pragma once
+
+// The CPU kernels, free of LibTorch. Each runs on one thread. Activations have the stored type
+// (bf16, fp32 or fp64); weights and sums have the real type, which is fp32 for bf16.
+
+#include <cstdint>
+#include <span>
+
+namespace magnet {
+
+// Working space, aligned to 64 bytes. It lasts until the calling thread asks again.
+void* thread_scratch(int64_t bytes);
+
+// One head of one segment. Each pointer is at the head's first value, and rows are `stride` values
+// apart. Only the backward pass uses the gradients.
+struct HeadTask {
+  int64_t queries = 0;
+  int64_t keys = 0;
+  int64_t size = 0;
+  int64_t stride = 0;
+  double scale = 1;
+  const void* q = nullptr;
+  const void* k = nullptr;
+  const void* v = nullptr;
+  void* out = nullptr;
+  void* log_sums = nullptr;  // [queries], real
+  const void* d_out = nullptr;
+  void* d_q = nullptr;
+  void* d_k = nullptr;
+  void* d_v = nullptr;
+  bool adds = false;  // to the gradients, instead of replacing them
+};
+
+// y = x Wᵀ + b for x [rows, in] and W [out, in], with or without a ReLU. Rows of y and d_y are
+// `y_stride` values apart. The gradients of W and b are added to.
+struct LinearTask {
+  int64_t rows = 0;
+  int64_t in = 0;
+  int64_t out = 0;
+  int64_t y_stride = 0;
+  const void* x = nullptr;
+  const void* weight = nullptr;  // real
+  const void* bias = nullptr;    // real, or null
+  bool relu = false;
+  void* y = nullptr;
+  const void* d_y = nullptr;
+  void* d_x = nullptr;
+  void* d_weight = nullptr;  // real
+  void* d_bias = nullptr;    // real, or null
+};
+
+// A GRU cell after its two products, [rows, 3 * width]. Row i of the input side goes with row
+// `sources[i]` of the hidden side and of the state, whose gradients are added to.
+struct GruTask {
+  int64_t rows = 0;
+  int64_t width = 0;
+  const int64_t* sources = nullptr;
+  const void* input_side = nullptr;
+  const void* hidden_side = nullptr;
+  const void* state = nullptr;
+  void* out = nullptr;
+  const void* d_out = nullptr;
+  void* d_input_side = nullptr;
+  void* d_hidden_side = nullptr;
+  void* d_state = nullptr;
+};
+
+// read = softmax(nodes · query) nodes, for one set of [rows, width].
+struct ReadoutTask {
+  int64_t rows = 0;
+  int64_t width = 0;
+  const void* nodes = nullptr;
+  const void* query = nullptr;  // real, as are all the rest but d_nodes
+  void* weights = nullptr;      // [rows]
+  void* read = nullptr;
+  const void* d_read = nullptr;
+  void* d_query = nullptr;
+  void* d_nodes = nullptr;
+};
+
+// table += Sᵀ rows for a sparse S (CSR), all real.
+struct ScatterTask {
+  int64_t rows = 0;
+  int64_t width = 0;
+  const int32_t* offsets = nullptr;
+  const int32_t* columns = nullptr;
+  const void* weights = nullptr;
+  const void* from = nullptr;
+  void* table = nullptr;
+};
+
+struct TypedKernels {
+  void (*attention)(const HeadTask&);
+  void (*attention_backward)(const HeadTask&);
+  void (*linear)(const LinearTask&);
+  void (*linear_input_gradient)(const LinearTask&);
+  void (*linear_weight_gradient)(const LinearTask&);
+  void (*gru)(const GruTask&);
+  void (*gru_backward)(const GruTask&);
+  void (*readout)(const ReadoutTask&);
+  void (*readout_backward)(const ReadoutTask&);
+  void (*scatter)(const ScatterTask&);
+};
+
+// The same source, compiled for one instruction set.
+struct CpuKernels {
+  const char* name;
+  TypedKernels bf16;
+  TypedKernels fp32;
+  TypedKernels fp64;
+};
+
+extern const CpuKernels kAvx512Bf16Kernels;
+extern const CpuKernels kAvx512Kernels;
+extern const CpuKernels kAvx2Kernels;
+extern const CpuKernels kPortableKernels;
+
+// Those that this processor can run, fastest first.
+std::span<const CpuKernels* const> supported_cpu_kernels();
+
+// The set in use: the fastest, unless a test or a benchmark assigns another.
+const CpuKernels*& chosen_cpu_kernels();
+
+}  // namespace magnet

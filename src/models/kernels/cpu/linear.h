@@ -1,0 +1,135 @@
+#pragma once
+
+// A linear layer, for many rows and a weight that fits the second-level cache. The weight is packed
+// (and narrowed) once a call; the rows stream past it, and get bias and ReLU on their way out.
+
+#include "models/kernels/cpu/products.h"
+
+namespace magnet {
+namespace {
+
+template <class Stored, class Format>
+class LinearKernel : Products<Format> {
+  using Base = Products<Format>;
+  using Base::kLanes, Base::kStrip, Base::words;
+  using typename Base::Real, typename Base::Word;
+
+ public:
+  static void forward(const LinearTask& task) {
+    const Rows weight{static_cast<const Real*>(task.weight), task.in};
+    stream({static_cast<const Stored*>(task.x), task.in},
+           {static_cast<Stored*>(task.y), task.y_stride}, task.rows, task.in, task.out,
+           static_cast<const Real*>(task.bias), task.relu,
+           [&](int64_t first, int64_t count, Rows<Word> panel) {
+             Base::pack_transposed(weight.from(first), count, task.in, panel);
+           });
+  }
+
+  static void input_gradient(const LinearTask& task) {
+    const Rows weight{static_cast<const Real*>(task.weight), task.in};
+    stream({static_cast<const Stored*>(task.d_y), task.y_stride},
+           {static_cast<Stored*>(task.d_x), task.in}, task.rows, task.out, task.in, nullptr, false,
+           [&](int64_t first, int64_t count, Rows<Word> panel) {
+             Base::pack_across(weight.from(0, first), task.out, count, panel);
+           });
+  }
+
+  // dW += dYᵀ X, over one block of rows after another.
+  static void weight_gradient(const LinearTask& task) {
+    constexpr int64_t kWords = 128;
+    const Rows x{static_cast<const Stored*>(task.x), task.in};
+    const Rows d_y{static_cast<const Stored*>(task.d_y), task.y_stride};
+    const int64_t strips = round_up(task.in, kStrip) / kStrip;
+    Rows<Word> panels, left;
+    Rows<Real> sums;
+    Scratch([&](Scratch& scratch) {
+      scratch.take(panels, strips * kWords, kStrip);
+      scratch.take(left, kWords, spread_over_cache(task.out));
+      scratch.take(sums, task.out, task.in);
+    });
+    for (int64_t first = 0; first < task.rows; first += kWords * Base::kDepth) {
+      const int64_t count = smaller(kWords * Base::kDepth, task.rows - first);
+      Base::pack_across(d_y.from(first), count, task.out, left);
+      if (task.d_bias != nullptr) add_rows(d_y.from(first), count, task.out, task.d_bias);
+      for (int64_t strip = 0; strip < strips; ++strip) {
+        Base::pack_across(x.from(first, strip * kStrip), count,
+                          smaller(kStrip, task.in - strip * kStrip), panels.from(strip * kWords));
+      }
+      for (int64_t row = 0; row < task.out; row += kTileRows) {
+        for (int64_t strip = 0; strip < strips; ++strip) {
+          Base::multiply(Base::transposed(left.from(0, row)), panels.from(strip * kWords),
+                         sums.from(row, strip * kStrip), smaller(kTileRows, task.out - row), count,
+                         smaller(kStrip, task.in - strip * kStrip), first > 0);
+        }
+      }
+    }
+    const Rows d_weight{static_cast<Real*>(task.d_weight), task.in};
+    for (int64_t row = 0; row < task.out && task.rows > 0; ++row) {
+      add_rows(sums.from(row), 1, task.in, d_weight[row]);
+    }
+  }
+
+ private:
+  static constexpr int64_t kPackedWeightBytes = 256 << 10;
+
+  // An odd number of cache lines, so that a column does not fall into a few of the cache's sets.
+  static int64_t spread_over_cache(int64_t columns) {
+    constexpr int64_t kLine = 64 / sizeof(Word);
+    return round_up(columns, 2 * kLine) + kLine;
+  }
+
+  template <class From>
+  static void add_rows(Rows<From> from, int64_t rows, int64_t columns, void* total) {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t at = 0; at < columns; at += kLanes) {
+        add_to(static_cast<Real*>(total) + at, load(from[row] + at, columns - at), columns - at);
+      }
+    }
+  }
+
+  // to [rows, columns] = from [rows, depth] B, where `pack` writes a strip of B's columns.
+  template <class Pack>
+  static void stream(Rows<const Stored> from, Rows<Stored> to, int64_t rows, int64_t depth,
+                     int64_t columns, const Real* bias, bool relu, Pack pack) {
+    const int64_t panel_rows = round_up(words(depth), kLanes);
+    const int64_t fitting = round_up(1 + kPackedWeightBytes / (panel_rows * sizeof(Word)), kStrip);
+    const int64_t chunk = smaller(fitting, round_up(columns, kStrip));
+    Rows<Word> panels, left;
+    Rows<Real> sums;
+    Scratch([&](Scratch& scratch) {
+      scratch.take(panels, chunk / kStrip * panel_rows, kStrip);
+      scratch.take(left, kTileRows, spread_over_cache(words(depth)));
+      scratch.take(sums, kTileRows, chunk);
+    });
+    for (int64_t first = 0; first < columns; first += chunk) {
+      const int64_t width = smaller(chunk, columns - first);
+      const auto panel = [&](int64_t at) { return panels.from(at / kStrip * panel_rows); };
+      for (int64_t at = 0; at < width; at += kStrip) {
+        pack(first + at, smaller(kStrip, width - at), panel(at));
+      }
+      for (int64_t row = 0; row < rows; row += kTileRows) {
+        const int64_t height = smaller(kTileRows, rows - row);
+        Base::pack_along(from.from(row), height, depth, left);
+        for (int64_t at = 0; at < width; at += kStrip) {
+          Base::multiply(Base::as_is(left), panel(at), sums.from(0, at), height, depth,
+                         smaller(kStrip, width - at));
+        }
+        for (int64_t i = 0; i < height; ++i) {
+          finish(sums[i], width, bias == nullptr ? bias : bias + first, relu, to[row + i] + first);
+        }
+      }
+    }
+  }
+
+  static void finish(const Real* sums, int64_t count, const Real* bias, bool relu, Stored* to) {
+    for (int64_t at = 0; at < count; at += kLanes) {
+      Vector<Real> values = load(sums + at);
+      if (bias != nullptr) values += load(bias + at, count - at);
+      if (relu) values = values < 0 ? 0 : values;
+      store(to + at, values, count - at);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace magnet

@@ -1,0 +1,166 @@
+#pragma once
+
+// Matrix products in register tiles, and the packing of their operands.
+
+#include "models/kernels/cpu/formats.h"
+#include "models/kernels/cpu/kernels.h"
+
+namespace magnet {
+namespace {
+
+// 24 of AVX-512's 32 registers accumulate, and else 12 of 16.
+inline constexpr int kTileRows = 6;
+inline constexpr int kTileVectors = kVectorBytes == 64 ? 4 : 2;
+
+template <class Value>
+struct Rows {
+  Value* first = nullptr;
+  int64_t stride = 0;
+
+  Value* operator[](int64_t row) const { return first + row * stride; }
+  Rows from(int64_t row, int64_t column = 0) const { return {(*this)[row] + column, stride}; }
+};
+
+// Lays matrices out in the thread's scratch space. `plan` takes them, and is called twice: the
+// first time only to add up their sizes.
+class Scratch {
+ public:
+  template <class Plan>
+  explicit Scratch(Plan plan) {
+    plan(*this);
+    start_ = static_cast<char*>(thread_scratch(bytes_));
+    bytes_ = 0;
+    plan(*this);
+  }
+
+  // Rows are whole vectors long.
+  template <class Value>
+  void take(Rows<Value>& matrix, int64_t rows, int64_t columns) {
+    matrix = {start_ == nullptr ? nullptr : reinterpret_cast<Value*>(start_ + bytes_),
+              round_up(columns, kLanesOf<Value>)};
+    bytes_ += round_up(rows * matrix.stride * int64_t{sizeof(Value)}, 64);
+  }
+
+ private:
+  char* start_ = nullptr;
+  int64_t bytes_ = 0;
+};
+
+template <class Format>
+struct Products {
+  using Real = typename Format::Real;
+  using Word = typename Format::Word;
+  static constexpr int64_t kDepth = Format::kDepth;
+  static constexpr int64_t kLanes = kLanesOf<Real>;
+  static constexpr int64_t kStrip = kTileVectors * kLanes;
+
+  static constexpr int64_t words(int64_t values) { return (values + kDepth - 1) / kDepth; }
+
+  // The packers read [rows, columns], and write whole vectors, filled up with zeros.
+
+  // To [rows, words(columns)].
+  template <class From>
+  static void pack_along(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; column += kDepth * kLanes) {
+        store(to[row] + column / kDepth, Format::along(from[row] + column, columns - column));
+      }
+    }
+  }
+
+  // To [words(rows), columns].
+  template <class From>
+  static void pack_across(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+    for (int64_t row = 0; row < rows; row += kDepth) {
+      for (int64_t column = 0; column < columns; column += kLanes) {
+        store(to[row / kDepth] + column,
+              Format::across(from[row] + column, from.stride, rows - row, columns - column));
+      }
+    }
+  }
+
+  // To [words(columns), rows], in whole squares of vectors.
+  template <class From>
+  static void pack_transposed(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+    for (int64_t row = 0; row < rows; row += kLanes) {
+      for (int64_t column = 0; column < columns; column += kDepth * kLanes) {
+        Vector<Word> square[kLanes];
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kLanes; ++i) {
+          square[i] = row + i < rows ? Format::along(from[row + i] + column, columns - column)
+                                     : Vector<Word>{};
+        }
+        transpose<kLanes / 2>(square, std::make_integer_sequence<int, kLanes>());
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kLanes; ++i) store(to[column / kDepth + i] + row, square[i]);
+      }
+    }
+  }
+
+  // The left operand is read one word at a time, so it may lie either way.
+  struct Left {
+    const Word* first;
+    int64_t row_stride;
+    int64_t depth_stride;
+  };
+  static Left as_is(Rows<Word> rows) { return {rows.first, rows.stride, 1}; }
+  static Left transposed(Rows<Word> rows) { return {rows.first, 1, rows.stride}; }
+
+  // C [rows, columns] = A B, or C += A B, summed over `depth` values. It works in whole vectors.
+  static void multiply(Left a, Rows<Word> b, Rows<Real> c, int64_t rows, int64_t depth,
+                       int64_t columns, bool adds = false) {
+    strips<kTileVectors>(a, b, c, rows, words(depth), round_up(columns, kLanes), adds);
+  }
+
+ private:
+  template <int Vectors>
+  static void strips(const Left& a, Rows<Word> b, Rows<Real> c, int64_t rows, int64_t depth,
+                     int64_t columns, bool adds) {
+    for (; columns >= Vectors * kLanes; columns -= Vectors * kLanes) {
+      int64_t row = 0;
+      for (; row + kTileRows <= rows; row += kTileRows) {
+        tile<kTileRows, Vectors>(a, row, b, c, depth, adds);
+      }
+      for (; row + 4 <= rows; row += 4) tile<4, Vectors>(a, row, b, c, depth, adds);
+      for (; row + 2 <= rows; row += 2) tile<2, Vectors>(a, row, b, c, depth, adds);
+      if (row < rows) tile<1, Vectors>(a, row, b, c, depth, adds);
+      b.first += Vectors * kLanes;
+      c.first += Vectors * kLanes;
+    }
+    if constexpr (Vectors > 1) {
+      if (columns > 0) strips<Vectors - 1>(a, b, c, rows, depth, columns, adds);
+    }
+  }
+
+  // The loops over the tile are unrolled, so that its sums live in registers.
+  template <int Height, int Vectors>
+  [[gnu::noinline]] static void tile(const Left& a, int64_t row, const Rows<Word>& b,
+                                     const Rows<Real>& c, int64_t depth, bool adds) {
+    Vector<Real> sums[Height][Vectors] = {};
+    const Word* left = a.first + row * a.row_stride;
+    const Word* right = b.first;
+#pragma GCC unroll 2
+    for (; depth > 0; --depth, left += a.depth_stride, right += b.stride) {
+#pragma GCC unroll 8
+      for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 8
+        for (int j = 0; j < Vectors; ++j) {
+          sums[i][j] =
+              Format::multiply_add(sums[i][j], left[i * a.row_stride], load(right + j * kLanes));
+        }
+      }
+    }
+    const Rows<Real> result = c.from(row);
+#pragma GCC unroll 8
+    for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 8
+      for (int j = 0; j < Vectors; ++j) {
+        Real* const to = result[i] + j * kLanes;
+        store(to, adds ? load(to) + sums[i][j] : sums[i][j]);
+      }
+    }
+  }
+};
+
+}  // namespace
+}  // namespace magnet

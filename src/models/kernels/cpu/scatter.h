@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/kernels/cpu/kernels.h"
+#include "models/kernels/cpu/simd.h"
+
+namespace magnet {
+namespace {
+
+template <class Real>
+void scatter(const ScatterTask& task) {
+  const int64_t width = task.width;
+  for (int64_t row = 0; row < task.rows; ++row) {
+    const Real* const from = static_cast<const Real*>(task.from) + row * width;
+    for (int32_t entry = task.offsets[row]; entry < task.offsets[row + 1]; ++entry) {
+      const Real weight = static_cast<const Real*>(task.weights)[entry];
+      Real* const to = static_cast<Real*>(task.table) + task.columns[entry] * width;
+      for (int64_t at = 0; at < width; at += kLanesOf<Real>) {
+        add_to(to + at, weight * load(from + at, width - at), width - at);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace magnet

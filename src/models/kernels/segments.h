@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace magnet {
+
+// Consecutive runs of rows, none empty.
+struct Segments {
+  std::vector<int32_t> offsets;  // [segments + 1]
+  at::Tensor device_offsets;     // the same, where the rows are
+  int64_t longest = 0;
+
+  int64_t count() const { return static_cast<int64_t>(offsets.size()) - 1; }
+};
+
+// Where the nodes of a batch of pairs lie among the encoded ones. CPU kernels read them there.
+struct Sources {
+  at::Tensor rows;                    // [nodes], int64
+  std::vector<int32_t> query_starts;  // the first row of each graph
+  std::vector<int32_t> key_starts;    // and of the graph that it faces
+  bool repeat = false;                // whether any row is used twice
+};
+
+}  // namespace magnet

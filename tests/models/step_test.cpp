@@ -1,0 +1,175 @@
+#include "train/step/step.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "data/pair_order.h"
+#include "models/on_example.h"
+
+namespace magnet {
+namespace {
+
+size_t fragments_in(std::span<const Pair> pairs) {
+  std::set<uint32_t> fragments;
+  for (const Pair& pair : pairs) fragments.insert({pair.a, pair.b});
+  return fragments.size();
+}
+
+// That steps of 28 pairs would encode.
+size_t encodings_in(std::span<const Pair> pairs) {
+  size_t count = 0;
+  for (size_t first = 0; first + 28 <= pairs.size(); first += 28)
+    count += fragments_in(pairs.subspan(first, 28));
+  return count;
+}
+
+std::vector<Pair> all_pairs_among(uint32_t first, uint32_t count) {
+  std::vector<Pair> pairs;
+  for (uint32_t a = first; a < first + count; ++a) {
+    for (uint32_t b = first; b < a; ++b) pairs.push_back({a, b});
+  }
+  return pairs;
+}
+
+TEST_F(OnExample, RanksShareEveryPairOnceAndEvenly) {
+  const std::vector<Pair> all = data.read_pairs("train", 0, 90);
+  std::vector<Pair> dealt;
+  std::vector<int64_t> loads;
+  for (int rank = 0; rank < 3; ++rank) {
+    int64_t& load = loads.emplace_back();
+    for (const Pair& pair : share_of_rank(all, packer, rank, 3)) {
+      dealt.push_back(pair);
+      load += packer.node_count(pair.a) + packer.node_count(pair.b);
+    }
+  }
+  EXPECT_TRUE(std::ranges::is_permutation(dealt, all));
+  EXPECT_LT(std::ranges::max(loads), 1.15 * std::ranges::min(loads));
+}
+
+TEST_F(OnExample, PairsThatShareFragmentsGoToOneRank) {
+  // Two blocks of about the same cost, as they have about the same fragments' sizes.
+  std::vector<uint32_t> by_size(data.fragment_count());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::sort(by_size, {}, [&](uint32_t fragment) { return packer.node_count(fragment); });
+  std::vector<Pair> mixed;
+  for (const Pair& pair : all_pairs_among(10, 6)) {
+    for (const uint32_t side : {0, 1})
+      mixed.push_back({by_size[2 * pair.a + side], by_size[2 * pair.b + side]});
+  }
+  for (const int rank : {0, 1}) EXPECT_EQ(fragments_in(share_of_rank(mixed, packer, rank, 2)), 6);
+}
+
+TEST_F(OnExample, PassesHoldEveryPairOnceWithinTheirLimits) {
+  const std::vector<Pair> all = data.read_pairs("train", 0, 300);
+  std::vector<Pair> planned;
+  for (const PassPlan& plan : plan_passes(all, packer, 700, 1500)) {
+    const size_t first = planned.size();
+    for (const std::vector<Pair>& run : plan) {
+      const size_t nodes = packer.pack_pairs(run, packer.lay_out(run)).rows.size();
+      EXPECT_TRUE(run.size() == 1 || (nodes > 0 && nodes <= 700));
+      planned.insert(planned.end(), run.begin(), run.end());
+    }
+    EXPECT_LE(packer.lay_out(std::span(planned).subspan(first)).first_rows.back(), 1500);
+  }
+  EXPECT_TRUE(std::ranges::is_permutation(planned, all));
+  EXPECT_EQ(plan_passes(all_pairs_among(0, 8), packer, 700, 1 << 20).size(), 1);
+}
+
+TEST_F(OnExample, TheGradientIsThatOfOneGatheredBatchHoweverTheStepIsCut) {
+  Model& model = *detector.model;
+  StepClock clock(at::kCPU);
+  Optimizer whole(model.parameters(), runtime, config.optimizer);
+  // As a GPU computes it.
+  const Pass pass = prepare_pass(packer, {pairs}, {}, 3);
+  whole.backward(config.loss.sum(model.match({model.encode(pass.graphs)}, pass.matches[0].pairs),
+                                 pass.matches[0].labels));
+  for (const auto& [match_nodes, encode_nodes] :
+       {std::pair{1, 1}, {600, 1 << 20}, {1 << 20, 1 << 20}}) {
+    Optimizer cut(model.parameters(), runtime, config.optimizer);
+    for (const PassPlan& plan : plan_passes(pairs, packer, match_nodes, encode_nodes)) {
+      add_gradients(model, config.loss, prepare_pass(packer, plan, {}, 3), cut, clock);
+    }
+    EXPECT_LT(
+        ((cut.gradients() - whole.gradients()).norm() / whole.gradients().norm()).item<double>(),
+        1e-5);
+  }
+}
+
+TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {
+  Model& model = *detector.model;
+  StepClock clock(at::kCPU);
+  Optimizer optimizer(model.parameters(), runtime, config.optimizer);
+  at::Tensor weights = model.parameters().flat().to(at::kDouble);
+  at::Tensor mean = at::zeros_like(weights), variance = mean;
+  for (int step = 1; step <= 3; ++step) {
+    add_gradients(model, config.loss, prepare_pass(packer, {{pairs[7 * step]}}, {}, 3), optimizer,
+                  clock);
+    const at::Tensor gradient = optimizer.gradients().to(at::kDouble);
+    mean = 0.9 * mean + 0.1 * gradient;
+    variance = 0.999 * variance + 0.001 * gradient.square();
+    weights -= 5e-4 * mean / (1 - std::pow(0.9, step)) /
+               ((variance / (1 - std::pow(0.999, step))).sqrt() + 1e-8);
+    optimizer.step(1, 1, clock);
+    EXPECT_EQ(optimizer.gradients().count_nonzero().item<int64_t>(), 0);
+    EXPECT_LT((model.parameters().flat() - weights).abs().max().item<double>(), 2e-6);
+  }
+}
+
+TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {
+  for (const char* sampler : {"random", "neighbours"}) {
+    const auto digests_from = [&](Position start) {
+      LoopOptions options = config.loop;
+      options.epochs = 2;
+      options.batch_size = 100;
+      options.batches.sampler = sampler;
+      BatchStream stream(packer, runtime, options, 5, start);
+      std::vector<std::pair<size_t, uint64_t>> steps;
+      while (const auto batch = stream.next()) steps.emplace_back(batch->pairs, batch->digest);
+      return steps;
+    };
+    const auto unbroken = digests_from({});
+    ASSERT_EQ(unbroken.size(), 14);  // 672 pairs an epoch
+    EXPECT_EQ(unbroken[6].first, 72);
+    EXPECT_NE(unbroken[0], unbroken[7]);
+    EXPECT_EQ(digests_from({.step = 10, .epoch = 1, .pairs = 300}),
+              std::vector(unbroken.begin() + 10, unbroken.end()));
+  }
+}
+
+TEST_F(OnExample, NeighboursTakeEachListedPairOnceAndFarFewerFragmentsAStep) {
+  const uint64_t count = data.split("train").pairs;
+  const std::vector<Pair> grouped = make_neighbour_sampler(data, "train", 1, 8)->read(0, 0, count);
+  EXPECT_TRUE(std::ranges::is_permutation(grouped, data.read_pairs("train", 0, count)));
+  EXPECT_LT(encodings_in(grouped),
+            0.6 * encodings_in(PairOrder(data, "train", 1).read(0, 0, count)));
+}
+
+TEST_F(OnExample, ABlockIsAllPairsAmongTrainingFragmentsLabelledByClass) {
+  for (int file = 0; file < 120; ++file) {
+    const auto name = fmt::format("classes/c{}/f{}.java", file % 10, file);
+    std::filesystem::create_directories((folder.path() / name).parent_path());
+    folder.write(name, fmt::format("int f() {{ return {}; }}", file));
+  }
+  SoloCommunicator alone;
+  preprocess({.source = folder.path() / "classes", .out = folder.path() / "by class"}, alone);
+  const Dataset classes(folder.path() / "by class");
+  const std::vector<uint32_t> training = classes.fragments_of("train");
+  const auto sampler = make_block_sampler(classes, "train", 1, 8);
+  const std::vector<Pair> drawn = sampler->read(0, 0, 20 * 28);
+  EXPECT_EQ(encodings_in(drawn), 20 * 8);
+  for (const Pair& pair : drawn) {
+    EXPECT_TRUE(std::ranges::binary_search(training, pair.a) &&
+                std::ranges::binary_search(training, pair.b));
+    EXPECT_NE(pair.a, pair.b);
+    EXPECT_EQ(pair.clone, classes.fragment_class(pair.a) == classes.fragment_class(pair.b));
+  }
+  EXPECT_GT(std::ranges::count(drawn, true, &Pair::clone), 20 * 3);
+  EXPECT_TRUE(std::ranges::equal(sampler->read(0, 45, 70), std::span(drawn).subspan(45, 70)));
+  EXPECT_NE(sampler->read(1, 0, 28), sampler->read(0, 0, 28));
+  EXPECT_THROW(make_block_sampler(classes, "train", 1, 100), InputError);
+  EXPECT_THROW(make_block_sampler(data, "train", 1, 8), InputError);
+}
+
+}  // namespace
+}  // namespace magnet
