@@ -11,7 +11,7 @@ from torch_geometric.utils import softmax
 
 from peer.arrays import Indices, offsets_of, to_device
 from peer.attention import Attention
-from peer.features import Featuriser, Packed, node_counts
+from peer.features import Fragments, Packed, node_counts
 from peer.form import Scorer
 from peer.network import Magnet, similarity
 
@@ -87,7 +87,7 @@ class Matcher:
 @dataclass(frozen=True)
 class Batched:
     model: Magnet
-    fragments: Featuriser
+    fragments: Fragments
     attention: Attention
     chunk_nodes: int  # at most this many nodes go through the network at once
 

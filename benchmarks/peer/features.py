@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import torch
@@ -30,6 +30,12 @@ class Graph:
 
 
 type Fragment = list[Graph]  # one graph for each of the model's views
+
+
+class Fragments(Protocol):
+    """A Featuriser, or a dictionary of just the fragments that a job needs."""
+
+    def __getitem__(self, index: int, /) -> Fragment: ...
 
 
 @dataclass(frozen=True)

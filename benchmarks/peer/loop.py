@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from peer.arrays import Indices
-from peer.features import Featuriser, Packed
+from peer.features import Fragments, Packed
 from peer.form import Scorer
 from peer.network import Magnet, similarity
 
@@ -22,7 +22,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 @dataclass(frozen=True)
 class Loop:
     model: Magnet
-    fragments: Featuriser
+    fragments: Fragments
 
     def for_training(self, pairs: Indices) -> list[Scorer]:
         views = {index: self._views(index) for index in set(pairs.ravel().tolist())}

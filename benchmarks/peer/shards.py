@@ -52,7 +52,8 @@ class Dataset:
         self._splits = manifest["splits"]
 
         names = ["string_bytes", "string_offsets", "string_maps", "string_map_offsets"]
-        index = self._read(manifest["index"], names)
+        index = self._read(manifest["index"], [*names, "node_counts"])
+        self._node_counts = index["node_counts"].reshape(-1, len(VIEWS))
         text = index["string_bytes"].astype(np.uint8).tobytes()
         self.strings = [text[start:end] for start, end in pairwise(index["string_offsets"])]
 
@@ -73,6 +74,10 @@ class Dataset:
             tokens=shard["tokens"][piece(shard["token_offsets"], number)],
             edges=np.stack([shard["sources"][edges], shard["targets"][edges]]),
         )
+
+    def node_counts(self, views: list[str]) -> Indices:
+        """[fragments, views]"""
+        return self._node_counts[:, [VIEWS.index(view) for view in views]]
 
     def pairs(self, split: str) -> Pairs:
         usable = [name for name, facts in self._splits.items() if facts["pairs"]]

@@ -53,7 +53,10 @@ class Trainer:
     def step(self, scorers: list[Scorer], clones: Tensor) -> Tensor:
         """Updates the weights, and returns the scores from before."""
         scores = self.backward(scorers, clones)
+        self.update()
+        return scores
+
+    def update(self) -> None:
         if self.clip_norm > 0:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.clip_norm)
         self.optimizer.step()
-        return scores

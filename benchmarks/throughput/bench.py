@@ -1,0 +1,110 @@
+"""What the tasks share: the data, the model, and the ways to use the cores."""
+
+import shutil
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peer.arrays import Indices
+from peer.features import Featuriser
+from peer.model_file import ModelFile
+from peer.shards import Dataset, Pairs
+from throughput import program
+from throughput.flops import training_flops
+from throughput.options import Options
+from throughput.results import Layout, Result
+
+
+class Bench:
+    def __init__(self, options: Options, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.on_gpu = options.device == "cuda"
+        self.data_folder = program.preprocessed(options.data, folder / "data")
+        self.data = Dataset(self.data_folder)
+        self.train_pairs = self.data.pairs("train")
+        if {"score", "f1"} & set(options.tasks):
+            self.score_pairs = self.data.pairs(options.score_split)
+        # magnet's training runs by batch, precision and layout, so that no task repeats one.
+        self.trained: dict[tuple[int, str, Layout], Result] = {}
+        self._model = folder / "model.safetensors"
+
+    @property
+    def layouts(self) -> list[Layout]:
+        """One process with all the cores, and a process for each."""
+        if self.on_gpu:
+            return [Layout(1, 0)]
+        cores = len(self.options.cores)
+        return list(dict.fromkeys([Layout(1, cores), Layout(cores, 1)]))
+
+    @property
+    def peer_precisions(self) -> list[str]:
+        """Autocast can lose to fp32 on a CPU, so that always runs."""
+        chosen = self.options.precisions
+        return chosen if self.on_gpu else list(dict.fromkeys(["fp32", *chosen]))
+
+    @property
+    def model(self) -> Path:
+        """That of magnet's first run, with the vocabulary of the whole training split."""
+        if not self._model.exists():
+            settings: dict[str, object] = {"train.batch_size": 1, "train.max_steps": 1}
+            self.train(settings, self.options.precisions[0], self.layouts[0])
+        return self._model
+
+    @cached_property
+    def model_file(self) -> ModelFile:
+        return ModelFile.read(self.model)
+
+    @cached_property
+    def featuriser(self) -> Featuriser:
+        return Featuriser(self.model_file, self.data)
+
+    @cached_property
+    def node_counts(self) -> Indices:
+        """[fragments, views]"""
+        return self.data.node_counts(self.model_file.config.views)
+
+    def training_flops(self, steps: list[Pairs]) -> float:
+        config = self.model_file.config
+        return sum(training_flops(config, self.node_counts, step.sides) for step in steps)
+
+    def random(self) -> np.random.Generator:
+        """Afresh, so that a task's sample does not depend on the tasks before it."""
+        return np.random.default_rng(self.options.seed)
+
+    def train(
+        self, settings: dict[str, object], precision: str, layout: Layout
+    ) -> tuple[program.Finished, list[dict[str, Any]]]:
+        """Runs `magnet train` with no evaluation, and also returns the rows of its metrics."""
+        options, run = self.options, self.folder / "run"
+        fixed = {
+            "data": self.data_folder,
+            "out": run,
+            "seed": options.seed,
+            "train.device": options.device,
+            "train.precision": precision,
+            "train.threads": layout.threads,
+            **program.ONLY_STEPS,
+        }
+        words = [options.config, *options.settings, *program.assignments(fixed | settings)]
+        finished = program.run("train", *words, ranks=layout.processes, on_gpu=self.on_gpu)
+        rows = program.rows_of(run / "metrics.jsonl")
+        if not self._model.exists():
+            (run / self._model.name).rename(self._model)
+        shutil.rmtree(run)
+        return finished, rows
+
+    def evaluate(
+        self, model: Path, data: Path, precision: str, layout: Layout, *more: object
+    ) -> program.Finished:
+        words = ["eval", model, "--data", data, "--device", self.options.device]
+        words += ["--precision", precision, "--threads", layout.threads, *more]
+        return program.run(*words, ranks=layout.processes, on_gpu=self.on_gpu)
+
+
+def announce(result: Result) -> Result:
+    batch = f", batch {result.batch}" if result.batch else ""
+    print(f"  {result}{batch}: {result.pairs_per_second:.1f} pairs/s", file=sys.stderr, flush=True)
+    return result

@@ -1,0 +1,1 @@
+"""One module a table of the benchmark. Each has `run(bench) -> Section`."""

@@ -1,0 +1,150 @@
+"""The benchmarks run, and count what they say they count. No test asserts a speed."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from program import BUILD, ROOT, magnet
+from torch.utils.flop_counter import FlopCounterMode
+
+from peer.attention import unpadded
+from peer.batched import Batched
+from peer.features import Featuriser
+from peer.jobs import training_steps
+from peer.loop import Loop
+from peer.model_file import ModelFile
+from peer.network import Magnet
+from peer.ranks import on_ranks
+from peer.shards import Dataset
+from peer.training import Loss, Trainer
+from scaling_model import Workload
+from throughput.flops import forward_flops, training_flops
+from throughput.magnet_runs import require_same_pairs, step_shares
+from throughput.order import first_steps
+
+CONFIG = ROOT / "configs/paper.yaml"
+TINY = ["model.width=12", "model.heads=2", "model.head_size=8", "model.ffn_width=20"]
+
+
+@pytest.fixture(scope="module")
+def run(example_data, tmp_path_factory):
+    """Goes past the end of an epoch, whose last step is short."""
+    folder = tmp_path_factory.mktemp("benchmark") / "run"
+    settings = ["model.dropout=0", "train.batch_size=400", "train.max_steps=3", "train.log_every=1"]
+    settings += ["train.device=cpu", "train.precision=fp32", "train.threads=1"]
+    magnet("train", CONFIG, f"data={example_data}", f"out={folder}", *TINY, *settings)
+    return folder
+
+
+def benchmark(module, *words, folder):
+    path = folder / "results.json"
+    command = [str(word) for word in (sys.executable, "-m", module, *words, "--json", path)]
+    environment = os.environ | {"MAGNET_BUILD": str(BUILD)}
+    text = subprocess.check_output(command, cwd=ROOT / "benchmarks", env=environment, timeout=600)
+    return text.decode(), json.loads(path.read_text())
+
+
+def test_one_command_runs_every_contender_on_the_same_work(run, tmp_path):
+    words = [ROOT / "examples/corpus", "--set", *TINY, "--precision", "fp32", "--model", run]
+    words += ["--batch", 4, "--scaling-batch", 4, "--train-pairs", 8, "--race-pairs", 4]
+    words += ["--score-fragments", 5, "--loop-pairs", 3]
+    text, record = benchmark("throughput", *words, folder=tmp_path)
+    tasks = record["tasks"]
+    assert list(tasks) == ["train", "scaling", "score", "largest", "f1"]
+    assert all(task["title"] in text for task in tasks.values())
+
+    layouts = record["machine"]["cores"]
+    for name, pairs in (("train", 8), ("score", 10)):
+        results = tasks[name]["results"]
+        assert [r["contender"] for r in results] == [
+            contender for contender in ("magnet", "batched", "loop") for _ in range(layouts)
+        ]
+        whole = [result for result in results if not result["partial"]]
+        assert {(r["pairs"], r["flops"]) for r in whole} == {(pairs, whole[0]["flops"])}
+        assert all(result["host_bytes"] > 0 for result in results)
+        assert all(value > 0 for value in tasks[name]["figures"].values())
+
+    scores = [r["mean_score"] for r in tasks["score"]["results"] if not r["partial"]]
+    assert scores == pytest.approx([scores[0]] * len(scores), abs=1e-4)
+    (tested,) = json.loads((run / "results.json").read_text()).values()
+    assert tasks["f1"]["figures"]["F1, fp32"] == pytest.approx(tested["f1"], abs=0.02)
+
+
+def test_the_peer_is_given_magnets_pairs_step_by_step(run, example_data):
+    rows = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+    steps = partial(first_steps, Dataset(example_data).pairs("train"), batch=400, steps=3)
+    require_same_pairs(rows, steps(seed=1), 1)
+    with pytest.raises(ValueError, match="other pairs"):
+        require_same_pairs(rows, steps(seed=2), 1)
+
+
+def test_the_parts_of_a_step_are_shares_of_their_sum():
+    rows = [{"seconds": {"data": 0, "forward": 1}}, {"seconds": {"data": 1, "forward": 2}}]
+    assert step_shares(rows) == {"data": 0.25, "forward": 0.75}
+    assert step_shares([{"step": 1}]) is None
+
+
+def test_flops_are_those_that_pytorch_counts_in_the_loop(run, example_data):
+    file, data = ModelFile.read(run / "model.safetensors"), Dataset(example_data)
+    pairs = np.array([[0, 50], [71, 20], [100, 3]])  # no fragment recurs
+    # In fp32 the LSTM would go to oneDNN, where the counter cannot see it.
+    scorer = Loop(Magnet(file).double(), Featuriser(file, data)).for_scoring(pairs, len(pairs))
+    work = (file.config, data.node_counts(file.config.views), pairs)
+    with FlopCounterMode(display=False) as counter:
+        scores = scorer()
+        assert counter.get_total_flops() == forward_flops(*work)
+        scores.sum().backward()
+        # Set2Set starts from zeros, which need no gradient.
+        assert counter.get_total_flops() == pytest.approx(training_flops(*work), rel=1e-3)
+
+
+def test_a_fragment_that_recurs_earns_its_encoding_once(run, example_data):
+    config = ModelFile.read(run / "model.safetensors").config
+    flops = partial(forward_flops, config, Dataset(example_data).node_counts(config.views))
+    once, twice, thrice = (flops(np.array([[0, 50]] * times)) for times in (1, 2, 3))
+    assert thrice - twice == twice - once < once
+
+
+def trained_weights(run, data_folder):
+    """SGD, since Adam would hide a gradient of the wrong scale."""
+    file, data = ModelFile.read(run / "model.safetensors"), Dataset(data_folder)
+    model, fragments, pairs = Magnet(file).double(), Featuriser(file, data), data.pairs("train")
+    trainer = Trainer(model, torch.optim.SGD(model.parameters(), lr=0.1), Loss())
+    form = Batched(model, fragments, unpadded, chunk_nodes=1)
+    # Shares of unequal size, each of several chunks, and then a rank with no pair.
+    for step in training_steps(trainer, form, fragments, [pairs[:5], pairs[5:6], pairs[6:10]]):
+        step()
+    return {name: weight.detach().numpy() for name, weight in model.stored_parameters().items()}
+
+
+def test_ddp_moves_the_weights_as_one_process_does(run, example_data):
+    work = partial(trained_weights, run, example_data)
+    before, alone = ModelFile.read(run / "model.safetensors").weights, work()
+    for rank in on_ranks(work, ranks=2, threads=1):
+        for name, weight in alone.items():
+            moved = np.linalg.norm(weight - before[name].numpy())
+            assert np.linalg.norm(rank[name] - weight) < 1e-8 * moved, name
+
+
+def test_the_scaling_model_counts_the_rows_and_the_imbalance_of_a_step(run, example_data):
+    work = Workload(ModelFile.read(run / "model.safetensors"), Dataset(example_data))
+    sample = partial(work.sample, steps=1, random=np.random.default_rng(1))
+    lone_pair, all_pairs = sample(batch=1, ranks=4), sample(batch=672, ranks=1)
+    assert lone_pair.most_flops == 4 * lone_pair.mean_flops
+    # Training never touches the unknown kind or the hash bucket.
+    assert lone_pair.rows < all_pairs.rows == work.rows - 2
+    assert work.exchanged_bytes(work.rows) == 4 * work.weights
+
+
+def test_time_to_f1_tells_a_goal_that_was_reached_from_one_that_was_not(example_data, tmp_path):
+    words = [CONFIG, example_data, "--f1", 0.1, 1, "--set", *TINY, "train.max_steps=4"]
+    words += ["train.threads=1", "--trial", "eval.every_steps=2", "--trial", "eval.every_steps=3"]
+    text, results = benchmark("time_to_f1", *words, folder=tmp_path)
+    outcomes = [(result["reached"], result["step"]) for result in results]
+    assert outcomes == [(True, 2), (False, 4), (True, 3), (False, 4)]
+    assert "over 4" in text
