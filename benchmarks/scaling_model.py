@@ -94,10 +94,11 @@ def pairs_per_second(
 
 def predict(work: Workload, args: argparse.Namespace) -> list[dict[str, str]]:
     random = np.random.default_rng(args.seed)
-    steps = {
-        gpus: work.sample(args.global_batch or gpus * args.batch_per_gpu, gpus, args.steps, random)
-        for gpus in dict.fromkeys([1, *args.gpus])
-    }
+    steps = {}
+    for gpus in dict.fromkeys([1, *args.gpus]):
+        batch = args.global_batch or gpus * args.batch_per_gpu
+        # As many pairs for every row: costs vary so widely that a few small batches mislead.
+        steps[gpus] = work.sample(batch, gpus, math.ceil(args.sample_pairs / batch), random)
     alone = pairs_per_second(work, steps[1], steps[1].rows, 1, args)
     lines = []
     for gpus, step in steps.items():
@@ -136,7 +137,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--gpus", type=int, nargs="+", default=[1, 8, 64, 512])
     number("--batch-per-gpu", 512, "the global batch grows with the GPUs")
     add("--global-batch", type=int, help="keep the global batch at this instead")
-    number("--steps", 8, "batches that are sampled for each row")
+    number("--sample-pairs", 500_000, "that are drawn for each row")
     add("--seed", type=int, default=1)
     number("--tflops", 50.0, "that a GPU sustains on this model; take it from `throughput`")
     number("--fixed-ms", 2.0, "of a step that no batch size changes, such as launches")

@@ -106,5 +106,5 @@ class Bench:
 
 def announce(result: Result) -> Result:
     batch = f", batch {result.batch}" if result.batch else ""
-    print(f"  {result}{batch}: {result.pairs_per_second:.1f} pairs/s", file=sys.stderr, flush=True)
+    print(f"  {result}{batch}: {result.pairs_per_second:.2f} pairs/s", file=sys.stderr, flush=True)
     return result

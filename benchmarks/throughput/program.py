@@ -62,7 +62,9 @@ def run(*words: object, ranks: int = 1, on_gpu: bool = False) -> Finished:
         output.seek(0)
         log.seek(0)
         if process.returncode != 0:
-            raise SystemExit(f"{log.read()}{' '.join(arguments)} ended with {process.returncode}")
+            raise SystemExit(
+                f"{log.read()}error: magnet {words[0]} ended with {process.returncode}"
+            )
         return Finished(output.read(), log.read(), watch.host_bytes, watch.device_bytes)
 
 

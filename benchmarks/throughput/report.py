@@ -49,7 +49,8 @@ def speed_cells(result: Result, machine: Machine) -> dict[str, str]:
     waiting = result.data_wait_share
     return label_cells(result) | {
         "Pairs": f"{'*' if result.partial else ''}{result.pairs:,}",
-        "Pairs/s": f"{result.pairs_per_second:,.1f}",
+        "Seconds": f"{result.seconds:.2f}",
+        "Pairs/s": f"{result.pairs_per_second:,.2f}",
         "GFLOP/s": f"{result.flops / result.seconds / 1e9:,.1f}",
         "Of matrix rate": f"{matrix_share(result, machine):.1%}",
         "RSS MiB": mebibytes(result.host_bytes),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from peer.arrays import Indices
 from peer.shards import Pairs
 from throughput import magnet_runs, peer_runs
 from throughput.bench import Bench
@@ -14,22 +15,27 @@ from throughput.results import Section, fastest, magnets, rivals, speed_ratio
 WARM_UP_PAIRS = {"cpu": 8, "cuda": 4096}
 
 
+def spread(bench: Bench, sizes: Indices, count: int) -> Indices:
+    """A sample evenly spaced by size from a random start, as the few large items cost most."""
+    count = min(count, len(sizes))
+    places = (np.arange(count) + bench.random().random()) * len(sizes) / count
+    return np.argsort(sizes, kind="stable")[places.astype(np.int64)]
+
+
 def all_pairs(bench: Bench) -> Pairs:
     fragments = np.unique(bench.score_pairs.sides)
     if len(fragments) < 3:
         raise ValueError(f"{bench.options.score_split} has fewer than three fragments to pair")
-    chosen = np.sort(bench.random().permutation(fragments)[: bench.options.score_fragments])
+    sizes = bench.node_counts[fragments].sum(1)
+    chosen = np.sort(fragments[spread(bench, sizes, bench.options.score_fragments)])
     sides = chosen[np.stack(np.triu_indices(len(chosen), 1), axis=1)]
     return Pairs(sides, np.zeros(len(sides), np.int64))
 
 
 def sample(bench: Bench, pairs: Pairs, count: int) -> Pairs:
-    """Evenly spaced by size from a random start, since a few large pairs take much of the time."""
-    count = min(count, len(pairs))
-    by_size = np.argsort(bench.node_counts[pairs.sides].sum((1, 2)), kind="stable")
-    places = (np.arange(count) + bench.random().random()) * len(pairs) / count
+    sides = pairs.sides[spread(bench, bench.node_counts[pairs.sides].sum((1, 2)), count)]
     # The labels are made up: magnet warms up by choosing a threshold, for which it needs both.
-    return Pairs(pairs.sides[by_size[places.astype(np.int64)]], np.arange(count) % 2)
+    return Pairs(sides, np.arange(len(sides)) % 2)
 
 
 def run(bench: Bench) -> Section:
