@@ -58,7 +58,7 @@ class Workload:
         for _ in range(steps):
             total = len(self._pairs)
             pairs = self._pairs[random.choice(total, batch, replace=batch > total)]
-            shares = deal(self._node_counts[pairs].sum((1, 2)), ranks)
+            shares = deal(self._node_counts[pairs], ranks)
             flops = [training_flops(self._config, self._node_counts, pairs[s]) for s in shares]
             touched = [self._rows_of(fragment) for fragment in np.unique(pairs).tolist()]
             means.append(fmean(flops))

@@ -1,4 +1,4 @@
-"""Deals pairs to ranks by cost, by the rule that magnet has."""
+"""Deals pairs to ranks by magnet's measure of cost."""
 
 import heapq
 
@@ -6,14 +6,19 @@ import numpy as np
 
 from peer.arrays import Indices
 
-# Dense layers grow with the nodes and attention with their square. At the paper's size the two are
-# about equal at this many nodes a pair.
-NODES_WHERE_ATTENTION_CATCHES_UP = 1500
+# Dense layers grow with a graph's nodes, and attention with the nodes that each one faces. At the
+# paper's size the two cost the same at about this many.
+NODES_WHERE_ATTENTION_CATCHES_UP = 400
 
 
 def deal(nodes: Indices, ranks: int) -> list[Indices]:
-    """Each rank's pairs, by place, given their nodes. The costliest left goes to the idlest."""
-    costs = nodes + nodes * nodes // NODES_WHERE_ATTENTION_CATCHES_UP
+    """Each rank's pairs, by place, given their nodes, [pairs, 2, views].
+
+    The costliest left goes to the idlest.
+    """
+    both = nodes.astype(np.int64).sum(1)
+    # Each node faces its own graph and its partner's.
+    costs = (both * (2 * NODES_WHERE_ATTENTION_CATCHES_UP + both)).sum(1)
     loads = [(0, rank) for rank in range(ranks)]
     shares: list[list[int]] = [[] for _ in range(ranks)]
     order = np.argsort(costs, kind="stable")[::-1]
