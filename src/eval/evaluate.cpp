@@ -70,7 +70,7 @@ Report evaluate(EvalRequest request, World& world) {
                                                    : best_threshold(score(request.tune_on));
   const Stopwatch scoring;
   const ScoredPairs scored = score(request.split);
-  log_info("scored {} pairs at {:.0f} pairs/s ({})", split.pairs,
+  log_info("scored {} pairs at {:.1f} pairs/s ({})", split.pairs,
            static_cast<double>(split.pairs) / scoring.seconds(), runtime.describe());
   if (runtime.is_first()) {
     if (!request.predictions.empty())

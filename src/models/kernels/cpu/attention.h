@@ -37,19 +37,22 @@ class AttentionHead : Products<Format> {
     for (int64_t first = 0; first < task.queries; first += kQueries) {
       const int64_t count = smaller(kQueries, task.queries - first);
       Base::pack_transposed(input(task, task.q).from(first), count, size, q_columns);
+      Lookahead ahead;
+      ahead.add(output(task, task.out).from(first), count, size);
+      look_at_next_block(task, first + count, {task.q}, ahead);
       Real peaks[kQueries];
       Real sums[kQueries] = {};
       for (int64_t key = 0; key < task.keys; key += kKeys) {
         const int64_t some = smaller(kKeys, task.keys - key);
-        multiply(as_is(keys.from(key)), q_columns, scores.from(key), some, size, count);
+        multiply(ahead, as_is(keys.from(key)), q_columns, scores.from(key), some, size, count);
         raise_peaks(scores.from(key), some, count, peaks, key == 0);
       }
       for (int64_t i = 0; i < round_up(count, kLanes); ++i) peaks[i] *= to_exponent;
       for (int64_t key = 0; key < task.keys; key += kKeys) {
         const int64_t some = smaller(kKeys, task.keys - key);
         exponentiate(scores.from(key), some, count, to_exponent, peaks, sums);
-        multiply(transposed(across(scores.from(key), some, count, packed)), values.from(words(key)),
-                 out, count, some, size, key > 0);
+        multiply(ahead, transposed(across(scores.from(key), some, count, packed)),
+                 values.from(words(key)), out, count, some, size, key > 0);
       }
       for (int64_t i = 0; i < count; ++i) {
         write(out.from(i), 1, size, 1 / sums[i], output(task, task.out).from(first + i), false);
@@ -94,6 +97,13 @@ class AttentionHead : Products<Format> {
       Base::pack_transposed(q, count, size, q_columns);
       Base::pack_across(d_out, count, size, d_out_rows);
       Base::pack_transposed(d_out, count, size, d_out_columns);
+      Lookahead ahead;
+      ahead.add(output(task, task.d_q).from(first), count, size);
+      if (first + count == task.queries) {
+        ahead.add(output(task, task.d_k), task.keys, size);
+        ahead.add(output(task, task.d_v), task.keys, size);
+      }
+      look_at_next_block(task, first + count, {task.q, task.d_out, task.out}, ahead);
       Real log_sums[kQueries] = {};
       Real means[kQueries] = {};
       for (int64_t i = 0; i < count; ++i) {
@@ -104,16 +114,16 @@ class AttentionHead : Products<Format> {
       for (int64_t key = 0; key < task.keys; key += kKeys) {
         const int64_t some = smaller(kKeys, task.keys - key);
         Real sums[kQueries] = {};
-        multiply(as_is(keys.from(key)), q_columns, weights, some, size, count);
+        multiply(ahead, as_is(keys.from(key)), q_columns, weights, some, size, count);
         exponentiate(weights, some, count, to_exponent, log_sums, sums);
-        multiply(as_is(along(weights, some, count, packed)), d_out_rows, d_values.from(key), some,
-                 count, size, first > 0);
-        multiply(as_is(values.from(key)), d_out_columns, d_scores, some, size, count);
+        multiply(ahead, as_is(along(weights, some, count, packed)), d_out_rows, d_values.from(key),
+                 some, count, size, first > 0);
+        multiply(ahead, as_is(values.from(key)), d_out_columns, d_scores, some, size, count);
         through_softmax(weights, some, count, means, d_scores);
-        multiply(as_is(along(d_scores, some, count, packed)), q_rows, d_keys.from(key), some, count,
-                 size, first > 0);
-        multiply(transposed(across(d_scores, some, count, packed)), key_pairs.from(words(key)), d_q,
-                 count, some, size, key > 0);
+        multiply(ahead, as_is(along(d_scores, some, count, packed)), q_rows, d_keys.from(key), some,
+                 count, size, first > 0);
+        multiply(ahead, transposed(across(d_scores, some, count, packed)),
+                 key_pairs.from(words(key)), d_q, count, some, size, key > 0);
       }
       write(d_q, count, size, scale, output(task, task.d_q).from(first), task.adds);
     }
@@ -133,6 +143,22 @@ class AttentionHead : Products<Format> {
 
   static Rows<Stored> output(const HeadTask& task, void* first) {
     return {static_cast<Stored*>(first), task.stride};
+  }
+
+  // After the last block of queries comes, as a rule, the next head.
+  template <int Count>
+  static void look_at_next_block(const HeadTask& task, int64_t first,
+                                 const void* const (&by_query)[Count], Lookahead& ahead) {
+    const int64_t column = first < task.queries ? 0 : task.size;
+    if (first == task.queries) {
+      first = 0;
+      ahead.add(input(task, task.k).from(0, column), task.keys, task.size);
+      ahead.add(input(task, task.v).from(0, column), task.keys, task.size);
+    }
+    for (const void* rows : by_query) {
+      ahead.add(input(task, rows).from(first, column), smaller(kQueries, task.queries - first),
+                task.size);
+    }
   }
 
   // Sums as the operand of another product. Only pairs need packing, into `spare`.

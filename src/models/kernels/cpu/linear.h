@@ -55,9 +55,13 @@ class LinearKernel : Products<Format> {
         Base::pack_across(x.from(first, strip * kStrip), count,
                           smaller(kStrip, task.in - strip * kStrip), panels.from(strip * kWords));
       }
+      Lookahead ahead;
+      const int64_t next = smaller(count, task.rows - first - count);
+      ahead.add(d_y.from(first + count), next, task.out);
+      ahead.add(x.from(first + count), next, task.in);
       for (int64_t row = 0; row < task.out; row += kTileRows) {
         for (int64_t strip = 0; strip < strips; ++strip) {
-          Base::multiply(Base::transposed(left.from(0, row)), panels.from(strip * kWords),
+          Base::multiply(ahead, Base::transposed(left.from(0, row)), panels.from(strip * kWords),
                          sums.from(row, strip * kStrip), smaller(kTileRows, task.out - row), count,
                          smaller(kStrip, task.in - strip * kStrip), first > 0);
         }
@@ -110,8 +114,11 @@ class LinearKernel : Products<Format> {
       for (int64_t row = 0; row < rows; row += kTileRows) {
         const int64_t height = smaller(kTileRows, rows - row);
         Base::pack_along(from.from(row), height, depth, left);
+        Lookahead ahead;
+        ahead.add(from.from(row + height), height, depth);
+        ahead.add(to.from(row, first), height, width);
         for (int64_t at = 0; at < width; at += kStrip) {
-          Base::multiply(Base::as_is(left), panel(at), sums.from(0, at), height, depth,
+          Base::multiply(ahead, Base::as_is(left), panel(at), sums.from(0, at), height, depth,
                          smaller(kStrip, width - at));
         }
         for (int64_t i = 0; i < height; ++i) {

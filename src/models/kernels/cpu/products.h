@@ -3,7 +3,7 @@
 // Matrix products in register tiles, and the packing of their operands.
 
 #include "models/kernels/cpu/formats.h"
-#include "models/kernels/cpu/kernels.h"
+#include "models/kernels/cpu/memory.h"
 
 namespace magnet {
 namespace {
@@ -11,40 +11,6 @@ namespace {
 // 24 of AVX-512's 32 registers accumulate, and else 12 of 16.
 inline constexpr int kTileRows = 6;
 inline constexpr int kTileVectors = kVectorBytes == 64 ? 4 : 2;
-
-template <class Value>
-struct Rows {
-  Value* first = nullptr;
-  int64_t stride = 0;
-
-  Value* operator[](int64_t row) const { return first + row * stride; }
-  Rows from(int64_t row, int64_t column = 0) const { return {(*this)[row] + column, stride}; }
-};
-
-// Lays matrices out in the thread's scratch space. `plan` takes them, and is called twice: the
-// first time only to add up their sizes.
-class Scratch {
- public:
-  template <class Plan>
-  explicit Scratch(Plan plan) {
-    plan(*this);
-    start_ = static_cast<char*>(thread_scratch(bytes_));
-    bytes_ = 0;
-    plan(*this);
-  }
-
-  // Rows are whole vectors long.
-  template <class Value>
-  void take(Rows<Value>& matrix, int64_t rows, int64_t columns) {
-    matrix = {start_ == nullptr ? nullptr : reinterpret_cast<Value*>(start_ + bytes_),
-              round_up(columns, kLanesOf<Value>)};
-    bytes_ += round_up(rows * matrix.stride * int64_t{sizeof(Value)}, 64);
-  }
-
- private:
-  char* start_ = nullptr;
-  int64_t bytes_ = 0;
-};
 
 template <class Format>
 struct Products {
@@ -107,18 +73,19 @@ struct Products {
   static Left transposed(Rows<Word> rows) { return {rows.first, 1, rows.stride}; }
 
   // C [rows, columns] = A B, or C += A B, summed over `depth` values. It works in whole vectors.
-  static void multiply(Left a, Rows<Word> b, Rows<Real> c, int64_t rows, int64_t depth,
-                       int64_t columns, bool adds = false) {
-    strips<kTileVectors>(a, b, c, rows, words(depth), round_up(columns, kLanes), adds);
+  static void multiply(Lookahead& ahead, Left a, Rows<Word> b, Rows<Real> c, int64_t rows,
+                       int64_t depth, int64_t columns, bool adds = false) {
+    strips<kTileVectors>(ahead, a, b, c, rows, words(depth), round_up(columns, kLanes), adds);
   }
 
  private:
   template <int Vectors>
-  static void strips(const Left& a, Rows<Word> b, Rows<Real> c, int64_t rows, int64_t depth,
-                     int64_t columns, bool adds) {
+  static void strips(Lookahead& ahead, const Left& a, Rows<Word> b, Rows<Real> c, int64_t rows,
+                     int64_t depth, int64_t columns, bool adds) {
     for (; columns >= Vectors * kLanes; columns -= Vectors * kLanes) {
       int64_t row = 0;
       for (; row + kTileRows <= rows; row += kTileRows) {
+        ahead.fetch_some();
         tile<kTileRows, Vectors>(a, row, b, c, depth, adds);
       }
       for (; row + 4 <= rows; row += 4) tile<4, Vectors>(a, row, b, c, depth, adds);
@@ -128,7 +95,7 @@ struct Products {
       c.first += Vectors * kLanes;
     }
     if constexpr (Vectors > 1) {
-      if (columns > 0) strips<Vectors - 1>(a, b, c, rows, depth, columns, adds);
+      if (columns > 0) strips<Vectors - 1>(ahead, a, b, c, rows, depth, columns, adds);
     }
   }
 
