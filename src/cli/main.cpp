@@ -12,7 +12,13 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
-void run(World& world, int argc, char** argv) {
+// Returns the exit status. The world is made in `place`, where it outlives an exception.
+int run(std::optional<World>& place, int argc, char** argv) {
+#ifdef MAGNET_TORCH
+  const bool is_doctor = argc > 1 && std::string_view(argv[1]) == "doctor";
+  const auto launch = is_doctor ? doctor::take_launch_from_environment() : doctor::Launch();
+#endif
+  World& world = place.emplace();
   // Every rank runs the command, and the first speaks for all.
   if (world.communicator().rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) {
     throw std::runtime_error("cannot open /dev/null");
@@ -26,17 +32,23 @@ void run(World& world, int argc, char** argv) {
 #ifdef MAGNET_TORCH
   add_train_command(app, world);
   add_eval_command(app, world);
+  add_sweep_command(app, world);
+  add_doctor_command(app, world, launch);
 #endif
+  int status = 0;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
     app.exit(help);
+  } catch (const CLI::RuntimeError& ending) {
+    status = ending.get_exit_code();
   } catch (const CLI::ParseError& error) {
     throw InputError("{}\nRun with --help for the usage.", error.what());
   }
   if (!std::cout.flush() || std::fflush(stdout) != 0) {
     throw std::runtime_error("cannot write to standard output");
   }
+  return status;
 }
 
 }  // namespace
@@ -46,9 +58,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   using namespace magnet;
   std::optional<World> world;
   try {
-    run(world.emplace(), argc, argv);
+    const int status = run(world, argc, argv);
     world->finish();
-    return 0;
+    return status;
   } catch (const std::exception& error) {
     const int status = dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailed;
     if (world) {

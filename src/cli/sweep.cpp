@@ -1,0 +1,113 @@
+#include <iostream>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "sweep/results.h"
+#include "sweep/runner.h"
+#include "sweep/slots.h"
+#include "sweep/trial.h"
+#include "sweep/validation.h"
+
+namespace magnet {
+namespace {
+
+using namespace sweep;
+
+struct Arguments {
+  std::filesystem::path file;
+  std::vector<std::string> overrides;
+  std::string launcher;
+  int64_t jobs = 0;
+  bool plan = false;
+  bool work = false;
+  bool collect = false;
+  bool retry = false;
+  bool json = false;
+};
+
+// Returns the plan that the folder now holds.
+Plan plan_sweep(const SweepFile& file, const Settings& overrides, const SweepFolder& folder) {
+  Plan plan = make_plan(file, overrides);
+  validate_and_complete(plan);
+  return folder.adopt(plan);
+}
+
+std::vector<Command> choose_slots(const Arguments& arguments, const Plan& plan) {
+  const Machine machine = Machine::for_plan(plan);
+  const std::vector<std::string> launcher = split_words(arguments.launcher);
+  if (!arguments.work && launcher.empty()) return local_slots(plan, machine, arguments.jobs);
+  return std::vector(std::max<int64_t>(1, arguments.jobs),
+                     whole_slot(machine, plan.ranks, launcher));
+}
+
+// Returns false if it was interrupted.
+bool work(const Arguments& arguments, const Plan& plan, const SweepFolder& folder) {
+  std::vector<Command> slots = choose_slots(arguments, plan);
+  log_info("{} trial(s) in {}, {} at a time, each on {} rank(s)", plan.trials(),
+           folder.path().string(), slots.size(), plan.ranks);
+  return run_trials(plan, folder, std::move(slots),
+                    arguments.work ? Until::nothing_due : Until::finished);
+}
+
+void run(const Arguments& arguments) {
+  const bool runs_trials = !arguments.plan && !arguments.collect;
+  if (runs_trials) catch_stop_signals();
+  const Settings overrides = parse_overrides(arguments.overrides);
+  const SweepFolder folder(overrides);
+  const Plan plan = arguments.collect
+                        ? folder.read_plan()
+                        : plan_sweep(read_sweep_file(arguments.file), overrides, folder);
+  Journal journal(folder.journal(), plan);
+  if (arguments.retry) journal.forget_failures();
+  const bool interrupted = runs_trials && !work(arguments, plan, folder);
+
+  const Results results =
+      arguments.plan ? Results(plan, journal.read()) : Results::collect(plan, folder, journal);
+  using Json = nlohmann::ordered_json;
+  std::cout << (arguments.json
+                    ? results.to_json().dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+                    : results.to_text());
+  if (interrupted && !results.is_finished()) {
+    log_info("the sweep is not finished: the same command resumes it");
+    throw CLI::RuntimeError(kResumable);
+  }
+  if (!arguments.plan && !arguments.work && results.is_finished() && !results.has_winner()) {
+    throw std::runtime_error("every trial has failed; --retry runs them again");
+  }
+}
+
+}  // namespace
+
+void add_sweep_command(CLI::App& app, World& world) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* command = app.add_subcommand("sweep", "Train and rank many configs, or resume that");
+  command->add_option("sweep", arguments->file, "A YAML sweep file")->required();
+  command->add_option("settings", arguments->overrides,
+                      "data=DATA out=DIR, and any other key=value that overrides the base config");
+  CLI::Option* plan =
+      command->add_flag("--plan", arguments->plan, "Only check every trial and store the plan");
+  CLI::Option* work = command->add_flag("--work", arguments->work,
+                                        "Be one of many workers, until no trial is left to claim");
+  CLI::Option* collect =
+      command->add_flag("--collect", arguments->collect, "Only write the results so far");
+  CLI::Option* jobs =
+      command->add_option("--jobs", arguments->jobs, "Trials at a time, instead of one a device")
+          ->check(CLI::Range(1, 1 << 12));
+  command->add_option("--launcher", arguments->launcher,
+                      "The words that start a trial's ranks, such as \"srun --mpi=pmix\"");
+  CLI::Option* retry = command->add_flag("--retry", arguments->retry, "Run failed trials again");
+  command->add_flag("--json", arguments->json, "Print the state of the sweep as JSON");
+  work->excludes(plan, collect, jobs, retry);
+  collect->excludes(plan, retry);
+  command->footer("Example: magnet sweep configs/sweeps/search.yaml data=data/bcb out=runs/search");
+  command->callback([arguments, &world] {
+    if (world.communicator().size() > 1) {
+      throw InputError(
+          "start the sweep alone, and give the ranks of a trial as `ranks` in its file");
+    }
+    run(*arguments);
+  });
+}
+
+}  // namespace magnet

@@ -1,0 +1,1 @@
+magnet_test(doctor SOURCES diagnosis_test.cpp LINKS magnet_doctor)

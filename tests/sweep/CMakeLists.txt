@@ -1,0 +1,2 @@
+magnet_test(sweep SOURCES halving_test.cpp plan_test.cpp process_test.cpp results_test.cpp
+            LINKS magnet_sweep)
