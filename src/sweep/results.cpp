@@ -86,8 +86,7 @@ Json Results::trial_row(size_t trial) const {
           {"reason", history_[trial].failure.value_or("")}};
 }
 
-Json Results::leaderboard_row(size_t place) const {
-  const Standing& standing = leaderboard_[place];
+Json Results::leaderboard_row(size_t place, const Standing& standing) const {
   return {{"rank", place + 1},
           {"candidate", standing.candidate},
           {"variant", plan_.candidates[standing.candidate].variant},
@@ -107,11 +106,10 @@ std::vector<size_t> Results::failed_trials() const {
   return trials;
 }
 
-// Each row is followed by its candidate's values.
-std::string Results::to_csv(const std::vector<Json>& rows) const {
-  if (rows.empty()) return "";
+// `any_row` names the columns. Each row is followed by its candidate's values.
+std::string Results::to_csv(const Json& any_row, const std::vector<Json>& rows) const {
   Json heading = Json::array();
-  for (const auto& column : rows.front().items()) heading.push_back(column.key());
+  for (const auto& column : any_row.items()) heading.push_back(column.key());
   for (const std::string& key : plan_.keys) heading.push_back(key);
   std::string csv = csv_line(heading);
   for (const Json& row : rows) {
@@ -135,13 +133,15 @@ std::string Results::trials_csv() const {
   std::vector<Json> rows;
   rows.reserve(trials.size());
   for (const size_t trial : trials) rows.push_back(trial_row(trial));
-  return to_csv(rows);
+  return to_csv(rows.front(), rows);
 }
 
 std::string Results::leaderboard_csv() const {
   std::vector<Json> rows(leaderboard_.size());
-  for (size_t place = 0; place < rows.size(); ++place) rows[place] = leaderboard_row(place);
-  return to_csv(rows);
+  for (size_t place = 0; place < rows.size(); ++place) {
+    rows[place] = leaderboard_row(place, leaderboard_[place]);
+  }
+  return to_csv(leaderboard_row(0, Standing()), rows);
 }
 
 std::string Results::best_config() const {
@@ -161,9 +161,10 @@ Json Results::to_json() const {
                {"failures", Json::array()}};
   for (size_t place = 0; place < leaderboard_.size(); ++place) {
     const Candidate& candidate = plan_.candidates[leaderboard_[place].candidate];
-    Json& values = json["leaderboard"].emplace_back(leaderboard_row(place))["values"] =
-        Json::object();
+    Json row = leaderboard_row(place, leaderboard_[place]);
+    Json& values = row["values"] = Json::object();
     for (size_t i = 0; i < plan_.keys.size(); ++i) values[plan_.keys[i]] = candidate.values[i];
+    json["leaderboard"].push_back(std::move(row));
   }
   for (const size_t trial : failed_trials()) json["failures"].push_back(trial_row(trial));
   return json;

@@ -34,9 +34,10 @@ class Results {
   nlohmann::ordered_json count_statuses() const;
   nlohmann::ordered_json budget(size_t rung) const;
   nlohmann::ordered_json trial_row(size_t trial) const;
-  nlohmann::ordered_json leaderboard_row(size_t place) const;
+  nlohmann::ordered_json leaderboard_row(size_t place, const Standing& standing) const;
   std::vector<size_t> failed_trials() const;
-  std::string to_csv(const std::vector<nlohmann::ordered_json>& rows) const;
+  std::string to_csv(const nlohmann::ordered_json& any_row,
+                     const std::vector<nlohmann::ordered_json>& rows) const;
 
   const Plan& plan_;
   History history_;

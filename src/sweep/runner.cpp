@@ -46,7 +46,7 @@ class Runner {
         fill_slots();
         since_look.restart();
       }
-      if (active_.empty() && taken_.empty()) return !idle_.empty();
+      if (active_.empty() && taken_.empty()) return !idle_.empty() && !stop_signalled;
       if (active_.empty() && until == Until::nothing_due) {
         if (!outlive_a_holder()) return !stop_signalled;
         has_news = true;
@@ -114,6 +114,7 @@ class Runner {
   // trial to it, this one looks for a sign of life.
   bool outlive_a_holder() const {
     std::vector<std::future<bool>> answers;
+    answers.reserve(taken_.size());
     for (const auto& entry : taken_) {
       answers.push_back(std::async(std::launch::async, is_vacated, folder_.claim(entry.first)));
     }

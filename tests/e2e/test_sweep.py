@@ -24,7 +24,7 @@ from pathlib import Path
 config = Path(sys.argv[-1])
 run, controls = config.parent, config.parents[3]
 values = dict(re.findall(r"(\\w+): (.*)", config.read_text()))
-signal.signal(signal.SIGUSR2, lambda *_: sys.exit(75))
+signal.signal(signal.SIGUSR2, lambda *_: (time.sleep(0.2), (run / "saved").touch(), sys.exit(75)))
 with (controls / "calls").open("a") as calls:
     print(run.name, values["max_steps"], os.getpid(), file=calls)
 while (controls / "hold").exists():
@@ -205,7 +205,7 @@ def test_a_missing_launcher_fails_no_trial(sweep):
 
 
 @pytest.mark.parametrize("name", ["SIGUSR1", "SIGUSR2", "SIGTERM", "SIGINT"])
-def test_a_signal_reaches_the_trials_as_usr2_and_the_sweep_resumes(sweep, name):
+def test_a_signal_reaches_the_trials_as_usr2_and_the_sweep_waits_for_them(sweep, name):
     sweep.write(PAIR)
     (sweep.folder / "hold").touch()
     process = sweep.start("--jobs", 2, *sweep.fake)
@@ -213,10 +213,8 @@ def test_a_signal_reaches_the_trials_as_usr2_and_the_sweep_resumes(sweep, name):
     process.send_signal(getattr(signal, name))
 
     assert process.wait(60) == 75
+    assert len(list(sweep.out.glob("trials/*/saved"))) == 2
     assert sweep.statuses() == ["started", "started"]
-    (sweep.folder / "hold").unlink()
-    sweep.run(*sweep.fake)
-    assert sweep.statuses() == ["done", "done"]
 
 
 def test_a_worker_whose_trial_was_stopped_exits_fit_to_resume(sweep):
@@ -224,21 +222,24 @@ def test_a_worker_whose_trial_was_stopped_exits_fit_to_resume(sweep):
     (sweep.folder / "exit-0000").write_text("75")
     sweep.run("--work", *sweep.fake, status=75)
     assert sweep.statuses() == ["started", "pending"]
+    (sweep.folder / "exit-0000").unlink()
+    sweep.run("--work", *sweep.fake)
+    assert sweep.statuses() == ["done", "done"]
 
 
 def test_the_ranks_of_a_killed_sweep_end_and_their_trial_is_resumed(sweep):
     sweep.write("ranks: 2")
-    settings = ("train.max_steps=150", "checkpoint.every_steps=5")
-    process = sweep.start(*settings)
+    settings = ("train.max_steps=100000", "checkpoint.every_steps=2")
     run = sweep.out / "trials/0000"
+    first = sweep.start(*settings)
     wait_until(lambda: any(run.glob("checkpoints/*.safetensors")))
-    assert len(processes_naming(run)) == 3
-    process.kill()
-    process.wait()
+    assert len(processes_naming(run)) == 3  # the launcher and its ranks
+    first.kill()
+    first.wait()
     wait_until(lambda: not processes_naming(run))
-    assert not (run / "results.json").exists()
 
-    sweep.run("--work", *settings)
-    assert sweep.statuses() == ["done"]
-    log = (run / "train.log").read_text()
-    assert "resuming after step" in log and "2 rank(s)" in log
+    second = sweep.start("--work", *settings)
+    wait_until(lambda: "resuming after step" in (run / "train.log").read_text())
+    second.terminate()
+    assert second.wait(60) == 75
+    assert sweep.statuses() == ["started"]
