@@ -65,6 +65,7 @@ class ResidualGcn {
  public:
   ResidualGcn(Parameters& parameters, const std::string& name, int64_t width, int64_t layers);
   at::Tensor operator()(at::Tensor x, const SparseMatrix& adjacency) const;
+  int64_t layers() const { return std::ssize(weights_); }
 
  private:
   std::vector<at::Tensor> weights_;

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "models/layers.h"
 #include "models/model.h"
+#include "models/twins.h"
 
 namespace magnet {
 namespace {
@@ -48,10 +49,7 @@ class Magnet final : public Model {
   at::Tensor encode(const GraphBatch& batch) const override {
     at::Tensor h = table_product(batch.features, embedding_).to(activations_);
     h = gcn_(h, batch.adjacency);
-    const at::Tensor x = self_norm_(h);
-    h = attention_dropout_.add(
-        h, self_attention_(self_attention_.project(x, x), batch.graphs, batch.graphs),
-        batch.dropout_masks);
+    h = attention_dropout_.add(h, attend_within(h, batch), batch.dropout_masks);
     return ffn_dropout_.add(h, self_ffn_(h), batch.dropout_masks);
   }
 
@@ -71,6 +69,17 @@ class Magnet final : public Model {
   }
 
  private:
+  at::Tensor attend_within(const at::Tensor& h, const GraphBatch& batch) const {
+    const auto attend = [&](const at::Tensor& rows, const Segments& graphs) {
+      const at::Tensor x = self_norm_(rows);
+      return self_attention_(self_attention_.project(x, x), graphs, graphs);
+    };
+    // The CUDA kernels cannot weight a key.
+    if (h.is_cuda()) return attend(h, batch.graphs);
+    const Twins twins(batch, gcn_.layers());
+    return twins.spread(attend(twins.merge(h), twins.graphs));
+  }
+
   at::Tensor cross_gathered(const at::Tensor& states, const PairBatch& batch) const {
     const at::Tensor h = states.index_select(0, batch.sources.rows);
     const at::Tensor x = cross_norm_(h);

@@ -208,6 +208,24 @@ TEST_P(Kernel, AttentionReadsRowsWhereTheSourcesSay) {
   }
 }
 
+TEST_P(Kernel, AttentionTakesAKeyWithACountAsSoManyEqualKeys) {
+  if (placement().device.is_cuda()) GTEST_SKIP() << "a GPU does not merge twins";
+  const Segments queries = upload_segments({0, 3, 20}, at::kCPU);
+  Segments keys = upload_segments({0, 5, 126}, at::kCPU);
+  keys.counts = at::randint(1, 5, {126}, at::kLong);
+  const auto boundary = keys.counts.slice(0, 0, 5).sum().item<int64_t>();
+  expect_same_function(
+      [&](const Tensors& in) { return cpu_attention(in[0], in[1], in[2], queries, keys, kScale); },
+      [&](const Tensors& in) {
+        const auto repeated = [&](const at::Tensor& rows) {
+          return rows.repeat_interleave(keys.counts, 0).tensor_split(at::IntArrayRef{boundary});
+        };
+        const Tensors qs = by_segment(in[0], queries.offsets), ks = repeated(in[1]), vs = repeated(in[2]);
+        return at::cat({plain_attention(qs[0], ks[0], vs[0]), plain_attention(qs[1], ks[1], vs[1])});
+      },
+      {exact_input({20, 2, 7}), exact_input({126, 2, 7}), exact_input({126, 2, 7})});
+}
+
 TEST_P(Kernel, LinearTakesOddSizes) {
   check_linear(1, 1, 1, true, Activation::none);
   check_linear(37, 13, 71, true, Activation::relu);

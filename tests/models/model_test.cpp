@@ -8,7 +8,9 @@
 #include "base/files.h"
 #include "eval/scoring.h"
 #include "models/inputs/sub_tokens.h"
+#include "models/layers.h"
 #include "models/on_example.h"
+#include "models/twins.h"
 
 namespace magnet {
 namespace {
@@ -93,6 +95,25 @@ TEST_F(OnExample, ScoringInSmallTilesAndBatchesChangesNoScore) {
   ASSERT_EQ(tiled.pairs, data.read_pairs("test", 0, data.split("test").pairs));
   for (size_t i = 0; i < whole.scores.size(); ++i)
     EXPECT_NEAR(tiled.scores[i], whole.scores[i], 1e-5);
+}
+
+TEST_F(OnExample, TwinsAreNodesToWhichAGcnGivesEqualStates) {
+  const Placement exact{at::kCPU, at::kDouble};
+  const GraphBatch batch = upload(packer.pack_graphs(data.fragments_of("train")), exact);
+  const at::Tensor table = at::randn({detector.vocabulary.rows(config.model->inputs()), 8}, at::kDouble);
+  for (const int64_t layers : {1, 2, 3}) {
+    Parameters parameters(1);
+    const ResidualGcn gcn(parameters, "gcn", 8, layers);
+    parameters.place(exact);
+    const at::Tensor states = gcn(table_product(batch.features, table), batch.adjacency);
+    const auto error = [&](const Twins& twins) {
+      return (twins.spread(twins.merge(states)) - states).abs().max().item<double>();
+    };
+    const Twins twins(batch, layers);
+    EXPECT_LT(twins.graphs.offsets.back(), states.size(0));
+    EXPECT_LT(error(twins), 1e-12);
+    EXPECT_GT(error(Twins(batch, layers - 1)), 1e-6);
+  }
 }
 
 TEST_F(OnExample, KeptProjectionsChangeNoScore) {

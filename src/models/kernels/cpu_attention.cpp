@@ -13,6 +13,7 @@ struct Block {
 
 struct Plan {
   std::vector<Block> blocks;
+  at::Tensor key_counts = {};
   double scale = 1;
   bool repeats = false;     // whether blocks share rows
   bool one_to_one = false;  // whether each row is in exactly one
@@ -32,6 +33,7 @@ struct Operands {
             .q = address(q, block.first_query, head),
             .k = address(k, block.first_key, head),
             .v = address(v, block.first_key, head),
+            .key_counts = address(plan.key_counts, block.first_key),
             .out = address(out, block.first_out, head),
             .log_sums = address(log_sums, head, block.first_out),
             .d_out = address(d_out, block.first_out, head),
@@ -98,6 +100,10 @@ at::Tensor cpu_attention(const at::Tensor& q, const at::Tensor& k, const at::Ten
   Plan plan{.blocks = {}, .scale = scale, .repeats = sources != nullptr && sources->repeat};
   plan.one_to_one =
       !plan.repeats && queries.offsets.back() == q.size(0) && keys.offsets.back() == k.size(0);
+  if (keys.counts.defined()) {
+    TORCH_CHECK(keys.counts.numel() == k.size(0));
+    plan.key_counts = keys.counts.to(real_options(q));
+  }
   const auto& query_starts = sources == nullptr ? queries.offsets : sources->query_starts;
   const auto& key_starts = sources == nullptr ? keys.offsets : sources->key_starts;
   for (int64_t i = 0; i < queries.count(); ++i) {

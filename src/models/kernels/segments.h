@@ -12,6 +12,8 @@ struct Segments {
   std::vector<int32_t> offsets;  // [segments + 1]
   at::Tensor device_offsets;     // the same, where the rows are
   int64_t longest = 0;
+  // How many equal keys each row stands for in attention, if not one. For CPUs only.
+  at::Tensor counts = {};
 
   int64_t count() const { return static_cast<int64_t>(offsets.size()) - 1; }
 };

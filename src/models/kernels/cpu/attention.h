@@ -50,7 +50,7 @@ class AttentionHead : Products<Format> {
       for (int64_t i = 0; i < round_up(count, kLanes); ++i) peaks[i] *= to_exponent;
       for (int64_t key = 0; key < task.keys; key += kKeys) {
         const int64_t some = smaller(kKeys, task.keys - key);
-        exponentiate(scores.from(key), some, count, to_exponent, peaks, sums);
+        exponentiate(scores.from(key), counts_from(task, key), some, count, to_exponent, peaks, sums);
         multiply(ahead, transposed(across(scores.from(key), some, count, packed)),
                  values.from(words(key)), out, count, some, size, key > 0);
       }
@@ -115,7 +115,7 @@ class AttentionHead : Products<Format> {
         const int64_t some = smaller(kKeys, task.keys - key);
         Real sums[kQueries] = {};
         multiply(ahead, as_is(keys.from(key)), q_columns, weights, some, size, count);
-        exponentiate(weights, some, count, to_exponent, log_sums, sums);
+        exponentiate(weights, counts_from(task, key), some, count, to_exponent, log_sums, sums);
         multiply(ahead, as_is(along(weights, some, count, packed)), d_out_rows, d_values.from(key),
                  some, count, size, first > 0);
         multiply(ahead, as_is(values.from(key)), d_out_columns, d_scores, some, size, count);
@@ -143,6 +143,12 @@ class AttentionHead : Products<Format> {
 
   static Rows<Stored> output(const HeadTask& task, void* first) {
     return {static_cast<Stored*>(first), task.stride};
+  }
+
+  static Rows<const Real> counts_from(const HeadTask& task, int64_t key) {
+    static constexpr Real kOne = 1;
+    if (task.key_counts == nullptr) return {&kOne, 0};
+    return {static_cast<const Real*>(task.key_counts) + key, 1};
   }
 
   // After the last block of queries comes, as a rule, the next head.
@@ -191,15 +197,16 @@ class AttentionHead : Products<Format> {
     }
   }
 
-  // Replaces each score by 2^(factor * score - offset), and adds those up for each query.
-  static void exponentiate(Rows<Real> scores, int64_t keys, int64_t count, Real factor,
+  // Replaces each score by its key's count times 2^(factor * score - offset), and adds those up for
+  // each query.
+  static void exponentiate(Rows<Real> scores, Rows<const Real> key_counts, int64_t keys, int64_t count, Real factor,
                            const Real* offsets, Real* sums) {
     for (int64_t lane = 0; lane < count; lane += kLanes) {
       const Vector<Real> offset = load(offsets + lane);
       Vector<Real> sum = {};
 #pragma GCC unroll 4
       for (int64_t key = 0; key < keys; ++key) {
-        const Vector<Real> weight = power_of_two(load(scores[key] + lane) * factor - offset);
+        const Vector<Real> weight = *key_counts[key] * power_of_two(load(scores[key] + lane) * factor - offset);
         store(scores[key] + lane, weight);
         sum += weight;
       }

@@ -22,6 +22,7 @@ struct HeadTask {
   const void* q = nullptr;
   const void* k = nullptr;
   const void* v = nullptr;
+  const void* key_counts = nullptr;  // [keys], real; null for ones
   void* out = nullptr;
   void* log_sums = nullptr;  // [queries], real
   const void* d_out = nullptr;

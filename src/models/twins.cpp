@@ -1,0 +1,77 @@
+#include "models/twins.h"
+
+#include <ATen/ATen.h>
+
+#include <span>
+#include <unordered_map>
+
+#include "base/random.h"
+
+namespace magnet {
+namespace {
+
+std::span<const int32_t> row_of(const int32_t* offsets, const int32_t* columns, size_t row) {
+  return {columns + offsets[row], columns + offsets[row + 1]};
+}
+
+// Weisfeiler-Lehman refinement, in 64-bit hashes. Degrees count, as they scale the messages.
+std::vector<uint64_t> colours_of(const GraphBatch& batch, int64_t rounds) {
+  std::vector<uint64_t> colours(batch.graphs.offsets.back());
+  const auto* offsets = batch.features.offsets.const_data_ptr<int32_t>();
+  const auto* columns = batch.features.columns.const_data_ptr<int32_t>();
+  for (size_t node = 0; node < colours.size(); ++node) {
+    for (const int32_t row : row_of(offsets, columns, node)) colours[node] = mix(colours[node], row);
+  }
+  offsets = batch.adjacency.offsets.const_data_ptr<int32_t>();
+  columns = batch.adjacency.columns.const_data_ptr<int32_t>();
+  std::vector<uint64_t> messages(colours.size());
+  for (int64_t round = 0; round < rounds; ++round) {
+    for (size_t node = 0; node < colours.size(); ++node) {
+      messages[node] = mix(colours[node], row_of(offsets, columns, node).size());
+    }
+    for (size_t node = 0; node < colours.size(); ++node) {
+      uint64_t sum = 0;
+      for (const int32_t neighbour : row_of(offsets, columns, node)) sum += messages[neighbour];
+      colours[node] = mix(messages[node], sum);
+    }
+  }
+  return colours;
+}
+
+}  // namespace
+
+Twins::Twins(const GraphBatch& batch, int64_t layers) {
+  const std::vector<uint64_t> colours = colours_of(batch, layers);
+  std::vector<int32_t> first_members, class_of_node, counts;
+  std::vector<int32_t> offsets = {0};
+  std::unordered_map<uint64_t, int32_t> classes;
+  for (int64_t graph = 0; graph < batch.graphs.count(); ++graph) {
+    classes = {};
+    for (int32_t node = batch.graphs.offsets[graph]; node < batch.graphs.offsets[graph + 1]; ++node) {
+      const auto [found, is_new] = classes.try_emplace(colours[node], first_members.size());
+      if (is_new) {
+        first_members.push_back(node);
+        counts.push_back(0);
+      }
+      class_of_node.push_back(found->second);
+      ++counts[found->second];
+    }
+    offsets.push_back(static_cast<int32_t>(first_members.size()));
+  }
+  graphs = upload_segments(std::move(offsets), at::kCPU);
+  graphs.counts = upload_indices(counts, at::kCPU);
+  first_members_ = upload_indices(first_members, at::kCPU);
+  class_of_node_ = upload_indices(class_of_node, at::kCPU);
+}
+
+at::Tensor Twins::merge(const at::Tensor& nodes) const {
+  return nodes.index_select(0, first_members_);
+}
+
+at::Tensor Twins::spread(const at::Tensor& classes) const {
+  // The backward pass sums over each class, for which bf16 is too coarse.
+  const at::ScalarType type = classes.scalar_type();
+  return classes.to(at::promote_types(type, at::kFloat)).index_select(0, class_of_node_).to(type);
+}
+
+}  // namespace magnet
