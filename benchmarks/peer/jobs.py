@@ -71,7 +71,9 @@ def resolve_form(form: str, device: str, precision: str) -> str:
 def own_share(pairs: Pairs, fragments: Fragments) -> Pairs:
     if not distributed.is_initialized():
         return pairs
-    nodes = np.array([[node_counts(fragments[side]) for side in pair] for pair in pairs.sides.tolist()])
+    nodes = np.array(
+        [[node_counts(fragments[side]) for side in pair] for pair in pairs.sides.tolist()]
+    )
     return pairs[deal(nodes, distributed.get_world_size())[distributed.get_rank()]]
 
 
