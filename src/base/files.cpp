@@ -16,15 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Returns errno, or zero.
-int flush_to_disk(const fs::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return errno;
-  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
-  ::close(descriptor);
-  return error;
-}
-
 std::system_error write_error(int error, const fs::path& path) {
   return {error, std::generic_category(), "cannot write " + path.string()};
 }
@@ -40,6 +31,18 @@ std::string read_file(const fs::path& path) {
   return std::move(content).str();
 }
 
+int flush_to_disk(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
+  ::close(descriptor);
+  return error;
+}
+
+fs::path partial_path(const fs::path& path) {
+  return path.string() + ".partial";
+}
+
 void publish_file(const fs::path& temporary, const fs::path& path) {
   if (const int error = flush_to_disk(temporary)) throw write_error(error, path);
   fs::rename(temporary, path);
@@ -48,7 +51,7 @@ void publish_file(const fs::path& temporary, const fs::path& path) {
 }
 
 void write_atomically(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  const fs::path temporary = path.string() + ".partial";
+  const fs::path temporary = partial_path(path);
   try {
     std::ofstream file(temporary, std::ios::binary);
     if (!file) throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));

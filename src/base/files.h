@@ -11,6 +11,12 @@ namespace magnet {
 // Throws InputError if the file cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+// Returns errno, or zero.
+int flush_to_disk(const std::filesystem::path& path);
+
+// Where write_atomically builds `path`. A killed process may leave it behind.
+std::filesystem::path partial_path(const std::filesystem::path& path);
+
 // Flushes the finished file `temporary` to disk and renames it to `path`.
 void publish_file(const std::filesystem::path& temporary, const std::filesystem::path& path);
 

@@ -17,6 +17,7 @@
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/process.h"
+#include "base/stop.h"
 
 namespace magnet {
 namespace {
@@ -29,7 +30,8 @@ constexpr std::string_view kReleased = "released........";
 constexpr double kMostSecondsBetweenPulses = 1;
 constexpr double kLeastPulsesPerSilence = 10;
 constexpr auto kPollPause = std::chrono::milliseconds(50);
-constexpr double kSecondsOfQuietWaiting = 3;
+// Ranks outlive a killed launcher for a moment, so a pulse proves life only after this long.
+constexpr double kSecondsToDie = 3;
 
 uint64_t random_number() {
   thread_local std::mt19937_64 numbers(std::random_device{}());
@@ -123,14 +125,16 @@ bool Lease::try_acquire() {
 
 void Lease::acquire() {
   sighting_.reset();
+  const Stopwatch waited;
   for (bool announced = false; !try_acquire(); std::this_thread::sleep_for(kPollPause)) {
+    stop_if_signalled();
     const Holder holder(sighting_->text);
-    if (sighting_->seen_beating) {
+    const double silence = sighting_->unchanged.seconds();
+    if (sighting_->seen_beating && waited.seconds() - silence > kSecondsToDie) {
       throw InputError("{} is in use by {}, which is still running",
                        fs::absolute(folder_).parent_path().string(), holder.describe());
     }
-    if (sighting_->unchanged.seconds() > kSecondsOfQuietWaiting &&
-        !std::exchange(announced, true)) {
+    if (silence > kSecondsToDie && !std::exchange(announced, true)) {
       log_info("{} holds {} but is silent: taking over once that has lasted {} s",
                holder.describe(), folder_.string(), holder.silence_seconds);
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/log.h"
+#include "base/stop.h"
 
 namespace magnet {
 namespace {
@@ -26,6 +27,7 @@ Progress::Progress(std::string label, uint64_t total, uint64_t done)
     : label_(std::move(label)), total_(total), done_(done), done_at_start_(done) {}
 
 void Progress::advance(uint64_t count) {
+  stop_if_signalled();
   const std::scoped_lock lock(mutex_);
   done_ += count;
   const bool terminal = log_is_terminal();

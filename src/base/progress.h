@@ -18,6 +18,7 @@ class Progress {
   // `total` is zero when unknown. `done` is the work finished by an earlier process.
   Progress(std::string label, uint64_t total, uint64_t done = 0);
 
+  // Inside a StopScope, this is where a signal ends the work.
   void advance(uint64_t count = 1);
 
   // Text to show after the count, such as the loss.

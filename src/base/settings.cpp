@@ -76,4 +76,21 @@ Settings settings_from_json(const nlohmann::json& values, const std::string& ori
   return settings;
 }
 
+std::string list_differences(const nlohmann::json& earlier, const nlohmann::json& now) {
+  // Stored text has had bytes that are not UTF-8 replaced, so values are compared in that form.
+  const auto shown = [](const nlohmann::json& values, const std::string& key) -> std::string {
+    if (!values.contains(key)) return "absent";
+    return values[key].dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  nlohmann::json all = earlier;
+  all.update(now);
+  std::string lines;
+  for (const auto& entry : all.items()) {
+    const std::string was = shown(earlier, entry.key());
+    const std::string is = shown(now, entry.key());
+    if (was != is) lines += fmt::format("\n  {} was {} and is now {}", entry.key(), was, is);
+  }
+  return lines;
+}
+
 }  // namespace magnet

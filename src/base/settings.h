@@ -26,4 +26,7 @@ Settings parse_overrides(const std::vector<std::string>& words);
 // The inverse of Schema::values.
 Settings settings_from_json(const nlohmann::json& values, const std::string& origin);
 
+// Between two such objects: an indented line, after a line end, for each key whose value differs.
+std::string list_differences(const nlohmann::json& earlier, const nlohmann::json& now);
+
 }  // namespace magnet

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "dist/watchdog.h"
 #include "eval/evaluate.h"
 
 namespace magnet {
@@ -10,8 +11,19 @@ namespace {
 
 struct Arguments {
   EvalRequest request;
+  double timeout_seconds = Watchdog::kDefaultSeconds;
   bool json = false;
 };
+
+Report evaluate_watched(const Arguments& arguments, World& world) {
+  const std::filesystem::path& model = arguments.request.model;
+  Watchdog watchdog(world.communicator(), arguments.timeout_seconds);
+  watchdog.watch_peers((is_directory(model) ? model : model.parent_path()) / ".eval-ranks-");
+  const LongWork scoring;
+  Report report = evaluate(arguments.request, world);
+  world.communicator().barrier();
+  return report;
+}
 
 void add_placement_options(CLI::App& command, EvalRequest& request) {
   command.option_defaults()->always_capture_default();
@@ -47,10 +59,13 @@ void add_eval_command(CLI::App& app, World& world) {
   command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
   command->add_flag("--json", arguments->json, "Print the results as JSON");
   add_placement_options(*command, request);
+  command
+      ->add_option("--timeout-seconds", arguments->timeout_seconds,
+                   "A stall ends the job within it")
+      ->check(CLI::Range(Watchdog::kLeastSeconds, 1e9));
   command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");
   command->callback([arguments, &world] {
-    const Report report = evaluate(arguments->request, world);
-
+    const Report report = evaluate_watched(*arguments, world);
     std::cout << (arguments->json ? report.to_json().dump(2) + "\n" : report.to_text());
   });
 }

@@ -2,8 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <csignal>
+#include <cstdlib>
 #include <iostream>
 
+#include "base/log.h"
+#include "base/stop.h"
 #include "cli/commands.h"
 
 namespace magnet {
@@ -15,11 +19,30 @@ struct Arguments {
   bool json = false;
 };
 
+// Starting LibTorch and MPI takes seconds, in which a signal would kill the process. So this runs
+// before any library's initialiser. Other commands have nothing to save, and keep the defaults.
+void catch_signals_if_training(int argc, char** argv, char** /*environment*/) {
+  if (argc > 1 && std::string_view(argv[1]) == "train") catch_stop_signals();
+}
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto kAtLoad = &catch_signals_if_training;
+
+std::vector<Report> train_or_exit(const TrainConfig& config, World& world) {
+  // A write beyond `ulimit -f` is then an error like that of a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return train(config, world);
+  } catch (const Stopped& stop) {
+    log_info("{}; nothing is lost, and the same command resumes", stop.what());
+    world.finish();
+    std::exit(Stopped::kExitStatus);
+  }
+}
+
 void run(const Arguments& arguments, World& world) {
   Settings settings = read_yaml_settings(arguments.config);
   for (Setting& setting : parse_overrides(arguments.overrides))
     settings.push_back(std::move(setting));
-  const std::vector<Report> reports = train(TrainConfig(settings), world);
+  const std::vector<Report> reports = train_or_exit(TrainConfig(settings), world);
 
   if (arguments.json) {
     std::cout << reports_to_json(reports).dump(2) << '\n';

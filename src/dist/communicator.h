@@ -10,7 +10,8 @@ namespace magnet {
 enum class Element : uint8_t { float32, float64, int64 };
 
 // The collectives that data-parallel work needs. Every rank makes the same calls in the same
-// order, from one thread. A call returns when its result is in place, or throws.
+// order, from one thread. A call returns when its result is in place, or throws. On a device, "in
+// place" is for later work on the same stream.
 class Communicator {
  public:
   Communicator() = default;
@@ -28,6 +29,9 @@ class Communicator {
 
   // No rank returns before all have called.
   virtual void barrier() = 0;
+
+  // Waits until the device has done all earlier calls, and throws unless they succeeded.
+  virtual void finish_enqueued() {}
 };
 
 // Every rank's `value`, in the order of ranks. For communicators over host memory.

@@ -6,6 +6,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "dist/activity.h"
+
 namespace magnet {
 namespace {
 
@@ -19,6 +21,8 @@ MPI_Datatype datatype_of(Element element) {
 
 template <class Call>
 void in_pieces(void* data, size_t count, size_t element_bytes, Call call) {
+  stop_if_any_rank_signalled();
+  const Waiting waiting;
   for (size_t done = 0; done < count; done += kLargestCount) {
     call(static_cast<char*>(data) + done * element_bytes,
          static_cast<int>(std::min(kLargestCount, count - done)));
@@ -54,6 +58,8 @@ void MpiCommunicator::broadcast(void* data, size_t bytes, int root) {
 }
 
 void MpiCommunicator::barrier() {
+  stop_if_any_rank_signalled();
+  const Waiting waiting;
   check_mpi(MPI_Barrier(ranks_), "MPI_Barrier");
 }
 

@@ -1,5 +1,7 @@
 #include "dist/world.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -15,6 +17,7 @@ namespace magnet {
 namespace {
 
 constexpr double kSecondsToAwaitOtherFailures = 3;
+constexpr unsigned kMostSecondsToFail = 30;
 
 bool started_by_launcher() {
   constexpr std::array kRankVariables = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
@@ -81,6 +84,8 @@ void World::finish() {
 
 void World::fail(std::string_view message, int status) {
   const int rank = communicator_->rank();
+  // MPI may hang on a broken network even in leaving it.
+  if (mpi_) ::alarm(kMostSecondsToFail);
   if (!mpi_ || all_ranks_arrive(mpi_->failures)) {
     log_info("magnet: {}", message);
     finish();

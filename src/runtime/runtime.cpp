@@ -136,6 +136,10 @@ void Runtime::broadcast(const at::Tensor& tensor, int root) const {
   });
 }
 
+void Runtime::finish_collectives() const {
+  if (nccl_) nccl_->finish_enqueued();
+}
+
 std::string precision_name(at::ScalarType type) {
   if (type == at::kBFloat16) return "bf16";
   return type == at::kDouble ? "fp64" : "fp32";

@@ -26,9 +26,12 @@ class Runtime {
   // Such as "2 ranks over mpi, cpu, bf16, 1 thread each".
   std::string describe() const;
 
-  // In place, on contiguous tensors of any device.
+  // In place, on contiguous tensors of any device. With NCCL they only enqueue, like any kernel.
   void all_reduce(const at::Tensor& tensor) const;
   void broadcast(const at::Tensor& tensor, int root) const;
+
+  // Waits for those, and throws if one failed. Call it before storing what came of them.
+  void finish_collectives() const;
 
  private:
   template <class Collective>

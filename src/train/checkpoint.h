@@ -9,24 +9,30 @@
 
 namespace magnet {
 
-// Writes the run's whole state as one atomic file, then removes all but the newest few.
-void save_checkpoint(const Run& run);
+// Writes the run's whole state as one atomic file, unless the newest holds it already, and removes
+// those that are no longer needed. A collective.
+void save_checkpoint(Run& run);
 
 class Checkpoint {
  public:
-  // The newest of the run that `config` names, if it has one. A collective. One that was made with
-  // another recipe or data set is an InputError.
+  // The newest whole one of the run that `config` names, if it has any. Newer, damaged ones are set
+  // aside with a warning. One of another recipe or data set is an InputError, and so is a run with
+  // damaged ones only. A collective.
   static std::optional<Checkpoint> latest(const TrainConfig& config, const Dataset& data,
                                           Communicator& ranks);
+
+  // Throws InputError if it is missing or damaged.
+  Checkpoint(const std::filesystem::path& run, int64_t step);
 
   Detector detector(uint64_t seed, const Placement& placement) const;
   Position position() const;
 
-  // The optimiser, the schedule and the hooks.
+  // All but the detector and the position.
   void restore(Run& run) const;
 
  private:
-  explicit Checkpoint(const std::filesystem::path& path);
+  static std::optional<Checkpoint> newest_whole(const std::filesystem::path& run);
+  void require_same_run(const TrainConfig& config, const Dataset& data) const;
 
   std::string origin_;
   TensorFile content_;

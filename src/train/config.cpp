@@ -18,11 +18,20 @@ bool shapes_the_result(std::string_view key) {
                                     "schedule.",
                                     "eval.split",
                                     "train.split",
+                                    "train.init_from",
                                     "train.batch_size",
                                     "train.accumulate",
                                     "train.sampler",
                                     "train.block_fragments"};
   return std::ranges::any_of(kPrefixes, [&](const char* start) { return key.starts_with(start); });
+}
+
+nlohmann::json recipe_of(const nlohmann::json& values) {
+  nlohmann::json recipe;
+  for (const auto& [key, value] : values.items()) {
+    if (shapes_the_result(key)) recipe[key] = value;
+  }
+  return recipe;
 }
 
 }  // namespace
@@ -56,7 +65,13 @@ void ValidationOptions::declare(Schema& schema) {
 
 void CheckpointOptions::declare(Schema& schema) {
   schema.integer("checkpoint.every_steps", every_steps, 0);
+  schema.real("checkpoint.every_minutes", every_minutes, kNotNegative);
   schema.integer("checkpoint.keep", keep, 1);
+}
+
+void FaultOptions::declare(Schema& schema) {
+  schema.real("train.timeout_seconds", timeout_seconds, {.low = Watchdog::kLeastSeconds});
+  schema.integer("train.max_skipped_steps", max_skipped_steps, 0);
 }
 
 TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings)) {
@@ -68,7 +83,9 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
   optimizer.declare(schema);
   schedule.declare(schema);
   loop.declare(schema);
+  schema.text("train.init_from", init_from);
   runtime.declare(schema);
+  faults.declare(schema);
   validation.declare(schema);
   scoring.declare(schema);
   checkpoint.declare(schema);
@@ -90,14 +107,16 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
 }
 
 void TrainConfig::require_same_recipe(const nlohmann::json& earlier) const {
-  const nlohmann::json now = schema.values();
-  std::string differences;
-  for (const auto& [key, value] : earlier.items()) {
-    const nlohmann::json present = now.value(key, nlohmann::json());
-    if (shapes_the_result(key) && present != value) {
-      differences += fmt::format("\n  {} was {} and is now {}", key, value.dump(), present.dump());
-    }
+  // A run from before a key existed behaved as its default does.
+  const std::string name = earlier.at("model.name");
+  const TrainConfig defaults(parse_overrides({"data=any", "out=any", "model.name=" + name}));
+  nlohmann::json was = recipe_of(defaults.schema.values());
+  was.update(recipe_of(earlier));
+  nlohmann::json now = recipe_of(schema.values());
+  if (was["train.sampler"] == "random" || now["train.sampler"] == "random") {
+    now["train.block_fragments"] = was["train.block_fragments"];
   }
+  const std::string differences = list_differences(was, now);
   if (!differences.empty()) {
     throw InputError("{} holds a run with other settings. Restore them, or choose another out={}",
                      out, differences);

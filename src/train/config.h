@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/schema.h"
+#include "dist/watchdog.h"
 #include "eval/options.h"
 #include "models/loss.h"
 #include "models/model_config.h"
@@ -51,8 +52,17 @@ struct ValidationOptions {
 };
 
 struct CheckpointOptions {
-  int64_t every_steps = 1000;  // besides the end of training
-  int64_t keep = 2;
+  // Besides validations, stop signals and the end of training; zero is never.
+  int64_t every_steps = 1000;
+  double every_minutes = 30;
+  int64_t keep = 2;  // besides that of the best model
+
+  void declare(Schema& schema);
+};
+
+struct FaultOptions {
+  double timeout_seconds = Watchdog::kDefaultSeconds;
+  int64_t max_skipped_steps = 10;  // in a row
 
   void declare(Schema& schema);
 };
@@ -71,6 +81,7 @@ struct TrainConfig {
   std::string data;
   std::string out;
   int64_t seed = 1;
+  std::string init_from;  // a model file or a run; empty for fresh weights
   std::shared_ptr<ModelConfig> model;
   Loss loss;
   OptimizerOptions optimizer;
@@ -80,6 +91,7 @@ struct TrainConfig {
   ValidationOptions validation;
   ScoringOptions scoring;
   CheckpointOptions checkpoint;
+  FaultOptions faults;
 
   Schema schema;  // bound to the fields above
 };

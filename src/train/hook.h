@@ -15,8 +15,7 @@ struct StepReport {
   uint64_t pair_digest = 0;
   at::Tensor loss_sum;  // on the device: reading it waits for the step
   double learning_rate = 0;
-  double seconds = 0;  // that the step took on the host, without hooks
-  double seconds_waiting_for_data = 0;
+  double seconds = 0;    // that the step took on the host, without hooks
   bool is_last = false;  // of the budget
 
   bool ends_epoch() const { return position.pairs == 0; }
@@ -34,13 +33,15 @@ class Hook {
   Hook& operator=(const Hook&) = delete;
   virtual ~Hook() = default;
 
+  // After restore(), if the run resumes.
+  virtual void before_training() {}
   virtual void after_step(const StepReport& report) = 0;
   virtual bool wants_to_stop() const { return false; }
   virtual void after_training() {}
 
   // A checkpoint keeps each hook's state under its name.
   virtual std::string name() const = 0;
-  virtual nlohmann::json state() const { return {}; }
+  virtual nlohmann::json state() { return {}; }
   virtual void restore(const nlohmann::json& /*state*/) {}
 };
 

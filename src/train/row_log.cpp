@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include <stdexcept>
+#include <cerrno>
 #include <string>
+#include <system_error>
 
 #include "base/files.h"
 
@@ -22,7 +23,7 @@ RowLog::RowLog(std::filesystem::path path, int64_t last_step) : path_(std::move(
 
 void RowLog::append(const nlohmann::ordered_json& row) {
   if (!(file_ << row.dump() << '\n' << std::flush)) {
-    throw std::runtime_error("cannot write " + path_.string());
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
 }
 

@@ -6,33 +6,33 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/stopwatch.h"
+#include "dist/watchdog.h"
 #include "eval/evaluate.h"
 #include "eval/scoring.h"
 #include "train/checkpoint.h"
+#include "train/first_model.h"
 #include "train/hooks/hooks.h"
 #include "train/step/step.h"
 
 namespace magnet {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
-
 void take_steps(Run& run, BatchStream& batches) {
   const Model& model = *run.detector.model;
+  for (const auto& hook : run.hooks) hook->before_training();
   while (std::ranges::none_of(run.hooks, &Hook::wants_to_stop)) {
     const Stopwatch step_time;
     run.clock.start_step();
     const std::optional<StepBatch> batch = batches.next();
     if (!batch) break;
     run.clock.end(Phase::data);
-    const double waited = step_time.seconds();
 
     for (const Pass& pass : batch->passes) {
       add_gradients(model, run.config.loss, pass, run.optimizer, run.clock);
+      note_progress();
     }
     run.position = batch->after;
+    run.unsaved = true;
     const double rate_share = run.schedule.share(run.position.step);
     const StepReport report{.position = run.position,
                             .pairs = batch->pairs,
@@ -40,7 +40,6 @@ void take_steps(Run& run, BatchStream& batches) {
                             .loss_sum = run.optimizer.step(batch->pairs, rate_share, run.clock),
                             .learning_rate = run.config.optimizer.learning_rate * rate_share,
                             .seconds = step_time.seconds(),
-                            .seconds_waiting_for_data = waited,
                             .is_last = run.position.step == batches.total_steps()};
     for (const auto& hook : run.hooks) hook->after_step(report);
   }
@@ -69,69 +68,37 @@ bool check_splits(const TrainConfig& config, const Dataset& data) {
   return true;
 }
 
-// With no checkpoint to resume from, the folder may hold only the start of this very run.
-void protect_earlier_files(const TrainConfig& config) {
-  const fs::path folder = config.out;
-  const fs::path resolved = folder / kConfigFileName;
-  const bool is_run =
-      fs::is_regular_file(resolved) && read_file(resolved).starts_with(kConfigHeading);
-  for (const char* name :
-       {kConfigFileName, kModelFileName, kMetricsFileName, kValidationFileName, kResultsFileName}) {
-    if (is_run || !fs::exists(folder / name)) continue;
-    throw InputError("{} is not from a run, and would be overwritten: choose another out=",
-                     (folder / name).string());
-  }
-  if (!fs::exists(folder / kModelFileName)) return;
-  if (fs::exists(folder / kResultsFileName)) {
-    throw InputError("{} holds a model but no checkpoint to resume from: choose another out=",
-                     config.out);
-  }
-  config.require_same_recipe(TrainConfig(read_yaml_settings(resolved)).schema.values());
-}
-
-void create_run_folder(const TrainConfig& config) {
-  std::error_code error;
-  fs::create_directories(config.out, error);
-  if (error) throw InputError("cannot create the folder {}: {}", config.out, error.message());
-  write_atomically(fs::path(config.out) / kConfigFileName,
-                   kConfigHeading + config.schema.to_yaml());
-}
-
 std::vector<Report> judge_best_model(const Run& run) {
   run.runtime.host().barrier();
-  const ModelFile file(run.folder);
+  const ModelFile file(run.folder.path());
   const Decision decision = file.decision();
   const Detector best = file.load(run.runtime.placement());
-  log_info("{} holds the model of step {}", (run.folder / kModelFileName).string(), decision.step);
+  log_info("{} holds the model of step {}", file.path().string(), decision.step);
 
   std::vector<Report> reports;
   const Dataset& data = run.packer.data();
   for (const std::string& split : run.config.validation.final_splits) {
     if (!data.has_split(split)) continue;
-    const ScoredPairs scored =
-        score_split(*best.model, run.packer, split, run.runtime, run.config.scoring);
+    const ScoredPairs scored = interruptibly(run.runtime.host(), [&] {
+      return score_split(*best.model, run.packer, split, run.runtime, run.config.scoring);
+    });
     reports.push_back({split, measure(scored, decision.threshold), data.split(split).lost_pairs});
   }
-  if (run.runtime.is_first())
-    write_atomically(run.folder / kResultsFileName, reports_to_json(reports).dump(2) + "\n");
+  run.runtime.finish_collectives();
+  if (run.runtime.is_first()) {
+    run.folder.confirm_claim();
+    write_atomically(run.folder.path() / kResultsFileName, reports_to_json(reports).dump(2) + "\n");
+  }
   return reports;
 }
 
-}  // namespace
-
-std::vector<Report> train(const TrainConfig& config, World& world) {
-  const Dataset data(config.data, config.loop.cache_mb << 20);
-  const bool validates = check_splits(config, data);
-  std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, world.communicator());
-  if (!checkpoint) protect_earlier_files(config);
-  const Runtime runtime(world, config.runtime);
-  if (runtime.is_first()) create_run_folder(config);
-
-  Run run(config, runtime, data,
-          checkpoint ? checkpoint->detector(config.seed, runtime.placement())
-                     : Detector(config.model,
-                                build_vocabulary(data, config.loop.split, config.model->inputs()),
-                                config.seed, runtime.placement()));
+std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
+                             const Dataset& data, bool validates, const Runtime& runtime) {
+  std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, runtime.host());
+  Run run(config, runtime, folder, data, interruptibly(runtime.host(), [&] {
+            return checkpoint ? checkpoint->detector(config.seed, runtime.placement())
+                              : first_model(config, data, runtime.placement());
+          }));
   if (checkpoint) run.position = checkpoint->position();
   BatchStream batches(run.packer, runtime, config.loop, config.seed, run.position);
   run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
@@ -150,10 +117,33 @@ std::vector<Report> train(const TrainConfig& config, World& world) {
     log_warning("after step {} (schedule.decay_steps) the learning rate stays at its lowest",
                 config.schedule.decay_steps);
   }
-  // They would describe an older model if this process were killed.
-  if (runtime.is_first()) fs::remove(run.folder / kResultsFileName);
+  if (runtime.is_first()) folder.begin(config);
   take_steps(run, batches);
   return judge_best_model(run);
+}
+
+}  // namespace
+
+std::vector<Report> train(const TrainConfig& config, World& world) {
+  Communicator& ranks = world.communicator();
+  Watchdog watchdog(ranks, config.faults.timeout_seconds);
+  const Dataset data(config.data, config.loop.cache_mb << 20);
+  const bool validates = check_splits(config, data);
+  const Runtime runtime(world, config.runtime);
+  const RunFolder folder(config, ranks, watchdog);
+  // No rank leaves the watchdog's care, or breaks off NCCL, while another may still stall.
+  const auto leave_together = [&] {
+    runtime.finish_collectives();
+    ranks.barrier();
+  };
+  try {
+    std::vector<Report> reports = train_in(folder, config, data, validates, runtime);
+    leave_together();
+    return reports;
+  } catch (const Stopped&) {
+    leave_together();
+    throw;
+  }
 }
 
 }  // namespace magnet

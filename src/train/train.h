@@ -9,7 +9,7 @@
 namespace magnet {
 
 // Trains, or resumes from the run folder's newest checkpoint. Returns the best model's results on
-// the final splits. A collective.
+// the final splits. At a stop signal it saves, and throws Stopped on all ranks. A collective.
 std::vector<Report> train(const TrainConfig& config, World& world);
 
 }  // namespace magnet

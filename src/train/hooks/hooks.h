@@ -6,8 +6,8 @@
 
 namespace magnet {
 
-// Shows progress, writes metrics.jsonl, and ends a run whose loss is not finite.
-std::unique_ptr<Hook> make_progress_hook(const Run& run, int64_t total_steps);
+// Shows progress, writes metrics.jsonl, and ends a run whose loss stays not finite.
+std::unique_ptr<Hook> make_progress_hook(Run& run, int64_t total_steps);
 
 // Scores the validation split, chooses the threshold, keeps the best model, drives the plateau
 // schedule and stops early.
@@ -16,7 +16,8 @@ std::unique_ptr<Hook> make_validation_hook(Run& run);
 // For a run with no validation split: keeps the last model, with the loss's neutral threshold.
 std::unique_ptr<Hook> make_last_model_hook(const Run& run);
 
-// Goes last, so that it saves what the other hooks made of the step.
+// Saves by steps and by minutes. At a stop signal it saves and throws Stopped. Goes last, so that
+// it saves what the other hooks made of the step.
 std::unique_ptr<Hook> make_checkpoint_hook(Run& run);
 
 }  // namespace magnet

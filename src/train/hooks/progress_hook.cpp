@@ -1,12 +1,12 @@
-#include <ATen/ATen.h>
 #include <fmt/format.h>
 
-#include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "base/hash.h"
 #include "base/progress.h"
 #include "train/hooks/hooks.h"
+#include "train/loss_tally.h"
 #include "train/row_log.h"
 
 namespace magnet {
@@ -14,30 +14,23 @@ namespace {
 
 class ProgressHook final : public Hook {
  public:
-  ProgressHook(const Run& run, int64_t total_steps)
+  ProgressHook(Run& run, int64_t total_steps)
       : run_(run),
         progress_("step", total_steps, run.position.step),
-        loss_sum_(at::zeros({}, at::device(run.runtime.placement().device).dtype(at::kDouble))) {
-    if (run.runtime.is_first()) metrics_.emplace(run.folder / kMetricsFileName, run.position.step);
+        losses_(run.runtime.placement().device, run.config.faults.max_skipped_steps) {}
+
+  void before_training() override {
+    if (run_.runtime.is_first())
+      metrics_.emplace(run_.folder.path() / kMetricsFileName, run_.position.step);
   }
 
   void after_step(const StepReport& report) override {
-    const Stopwatch waiting_for_device;
-    loss_sum_.add_(report.loss_sum);
-    loss_pairs_ += report.pairs;
-    pair_digest_ += report.pair_digest;
+    const Stopwatch tallying;
+    losses_.add(report);
+    ++timing_.steps;
     timing_.pairs += report.pairs;
-    timing_.seconds += report.seconds;
-    timing_.seconds_waiting_for_data += report.seconds_waiting_for_data;
-    const bool logs = report.falls_on(run_.config.loop.log_every) || report.is_last;
-    // A GPU runs behind the host. It catches up here before any hook that would wait for it, so
-    // that its time counts as training.
-    if (logs || report.ends_epoch() || report.falls_on(run_.config.validation.every_steps) ||
-        report.falls_on(run_.config.checkpoint.every_steps)) {
-      const double loss_sum = finite_loss_sum();
-      timing_.seconds += waiting_for_device.seconds();
-      if (logs) log(report, loss_sum / static_cast<double>(loss_pairs_));
-    }
+    add_seconds(report.seconds + tallying.seconds());
+    if (report.falls_on(run_.config.loop.log_every) || report.is_last) log(report);
     progress_.advance();
   }
 
@@ -45,66 +38,75 @@ class ProgressHook final : public Hook {
 
   std::string name() const override { return "progress"; }
 
-  nlohmann::json state() const override {
-    return {{"loss_sum", finite_loss_sum()}, {"pairs", loss_pairs_}, {"pair_digest", pair_digest_}};
+  nlohmann::json state() override {
+    catch_up();
+    return losses_.state();
   }
 
-  void restore(const nlohmann::json& state) override {
-    loss_sum_.fill_(state.at("loss_sum").get<double>());
-    loss_pairs_ = state.at("pairs");
-    pair_digest_ = state.at("pair_digest");
-  }
+  void restore(const nlohmann::json& state) override { losses_.restore(state); }
 
  private:
-  double finite_loss_sum() const {
-    const auto sum = loss_sum_.item<double>();
-    if (std::isfinite(sum)) return sum;
-    throw std::runtime_error(
-        fmt::format("the loss or its gradient stopped being finite by step {}; try a lower "
-                    "optimizer.learning_rate, or optimizer.clip_norm=1",
-                    run_.position.step));
+  void add_seconds(double seconds) {
+    timing_.seconds += seconds;
+    run_.training_seconds += seconds;
   }
 
-  void log(const StepReport& report, double loss) {
-    const double pairs_per_second = static_cast<double>(timing_.pairs) / timing_.seconds;
+  // A GPU runs behind the host, and the time that it takes to catch up is training too.
+  void catch_up() {
+    const Stopwatch waiting_for_device;
+    losses_.settle();
+    add_seconds(waiting_for_device.seconds());
+  }
+
+  void log(const StepReport& report) {
+    catch_up();
+    const LossTally::Sums sums = losses_.take();
+    const Timing timing = std::exchange(timing_, {});
+    const PhaseSeconds phases = run_.clock.take();
+    // Not a number, which JSON writes as null, if every step was skipped.
+    const double loss = sums.loss / static_cast<double>(sums.pairs);
+    const double pairs_per_second = static_cast<double>(timing.pairs) / timing.seconds;
     const int64_t epoch = report.position.epoch + (report.ends_epoch() ? 0 : 1);
     progress_.set_detail(
         fmt::format("epoch {}  loss {:.4f}  {:.0f} pairs/s", epoch, loss, pairs_per_second));
-    if (metrics_) {
-      metrics_->append({{"step", report.position.step},
-                        {"epoch", epoch},
-                        {"loss", loss},
-                        {"learning_rate", report.learning_rate},
-                        {"pairs", loss_pairs_},
-                        {"pair_digest", to_hex(pair_digest_)},
-                        {"pairs_per_second", pairs_per_second},
-                        {"data_wait_share", timing_.seconds_waiting_for_data / timing_.seconds}});
+    if (!metrics_) return;
+
+    nlohmann::ordered_json seconds;
+    for (size_t phase = 0; phase < phases.size(); ++phase) {
+      seconds[kPhaseNames[phase]] = phases[phase] / static_cast<double>(timing.steps);
     }
-    loss_sum_.zero_();
-    loss_pairs_ = 0;
-    pair_digest_ = 0;
-    timing_ = {};
+    const double data_wait_share =
+        phases[static_cast<size_t>(Phase::data)] / std::reduce(phases.begin(), phases.end());
+    run_.folder.confirm_claim();
+    metrics_->append({{"step", report.position.step},
+                      {"epoch", epoch},
+                      {"loss", loss},
+                      {"learning_rate", report.learning_rate},
+                      {"pairs", sums.pairs},
+                      {"pair_digest", to_hex(sums.pair_digest)},
+                      {"skipped_steps", sums.skipped_steps},
+                      {"pairs_per_second", pairs_per_second},
+                      {"data_wait_share", data_wait_share},
+                      {"seconds", seconds}});
   }
 
+  // Since the last row or the last restart.
   struct Timing {
+    int64_t steps = 0;
     uint64_t pairs = 0;
     double seconds = 0;
-    double seconds_waiting_for_data = 0;
   };
 
-  const Run& run_;
+  Run& run_;
   Progress progress_;
   std::optional<RowLog> metrics_;
-  // Since the last row. Only the timing starts afresh after a restart.
-  at::Tensor loss_sum_;
-  uint64_t loss_pairs_ = 0;
-  uint64_t pair_digest_ = 0;
+  LossTally losses_;
   Timing timing_;
 };
 
 }  // namespace
 
-std::unique_ptr<Hook> make_progress_hook(const Run& run, int64_t total_steps) {
+std::unique_ptr<Hook> make_progress_hook(Run& run, int64_t total_steps) {
   return std::make_unique<ProgressHook>(run, total_steps);
 }
 

@@ -3,32 +3,38 @@
 #include <optional>
 
 #include "base/log.h"
+#include "dist/activity.h"
 #include "eval/report.h"
 #include "eval/scoring.h"
+#include "train/checkpoint.h"
 #include "train/hooks/hooks.h"
+#include "train/kept_model.h"
 #include "train/row_log.h"
 
 namespace magnet {
 namespace {
 
-void keep_model(const Run& run, double threshold) {
-  if (!run.runtime.is_first()) return;
-  save_model(run.folder / kModelFileName, run.detector,
-             {threshold, precision_name(run.runtime.placement().activations), run.position.step});
-}
-
 class ValidationHook final : public Hook {
  public:
-  explicit ValidationHook(Run& run) : run_(run), options_(run.config.validation) {
-    if (run.runtime.is_first()) log_.emplace(run.folder / kValidationFileName, run.position.step);
+  explicit ValidationHook(Run& run) : run_(run), options_(run.config.validation) {}
+
+  void before_training() override {
+    if (run_.runtime.is_first())
+      log_.emplace(run_.folder.path() / kValidationFileName, validated_step_);
+    if (!has_best()) {
+      discard_model(run_);
+    } else if (!recover_best_model(run_)) {
+      log_warning("the best model so far is lost: the next validation keeps a new one");
+      best_f1_ = kNoBest;
+      stale_ = 0;
+    }
+    // The checkpoint may be the one that was saved just before a validation.
+    if (validated_step_ != run_.position.step)
+      after_step({.position = run_.position, .loss_sum = {}});
   }
 
   void after_step(const StepReport& step) override {
-    if (!step.ends_epoch() && !step.falls_on(options_.every_steps)) return;
-    const double loss = validate();
-    if (step.ends_epoch() && run_.schedule.end_epoch(loss)) {
-      log_info("the validation loss has stopped falling: the learning rate is cut");
-    }
+    if (step.ends_epoch() || step.falls_on(options_.every_steps)) validate(step.ends_epoch());
   }
 
   bool wants_to_stop() const override {
@@ -37,14 +43,12 @@ class ValidationHook final : public Hook {
 
   void after_training() override {
     if (wants_to_stop()) log_info("stopped early: {} validations gave no better model", stale_);
-    if (validated_step_ == run_.position.step) return;
-    validate();
-    run_.checkpoint_due = true;
+    if (validated_step_ != run_.position.step || !has_best()) validate(/*ends_epoch=*/false);
   }
 
   std::string name() const override { return "validation"; }
 
-  nlohmann::json state() const override {
+  nlohmann::json state() override {
     return {{"best_f1", best_f1_},
             {"best_loss", best_loss_},
             {"stale", stale_},
@@ -59,31 +63,47 @@ class ValidationHook final : public Hook {
   }
 
  private:
-  // Returns the loss.
-  double validate() {
-    const ScoredPairs scored = score_split(*run_.detector.model, run_.packer, options_.split,
-                                           run_.runtime, run_.config.scoring);
+  static constexpr double kNoBest = -1;
+
+  bool has_best() const { return best_f1_ != kNoBest; }
+
+  void validate(bool ends_epoch) {
+    // Scoring can take long. This way a signal or a kill during it costs no step.
+    save_checkpoint(run_);
+    const ScoredPairs scored = interruptibly(run_.runtime.host(), [&] {
+      return score_split(*run_.detector.model, run_.packer, options_.split, run_.runtime,
+                         run_.config.scoring);
+    });
     const Report report{options_.split, measure(scored, best_threshold(scored)),
                         run_.packer.data().split(options_.split).lost_pairs};
     const double loss = mean_loss(scored);
     const double f1 = report.metrics.f1();
-    validated_step_ = run_.position.step;
-
     const bool best = f1 > best_f1_ || (f1 == best_f1_ && loss < best_loss_);
+    record(report, loss, best);
+
+    run_.unsaved = true;
+    validated_step_ = run_.position.step;
     stale_ = best ? 0 : stale_ + 1;
-    if (best) {
-      best_f1_ = f1;
-      best_loss_ = loss;
-      keep_model(run_, report.metrics.threshold);
-      run_.checkpoint_due = true;
+    if (ends_epoch && run_.schedule.end_epoch(loss)) {
+      log_info("the validation loss has stopped falling: the learning rate is cut");
     }
-    log_info("step {}  {}{}", validated_step_, report.to_line(), best ? "  best" : "");
-    if (log_) {
-      nlohmann::ordered_json row = {{"step", validated_step_}, {"loss", loss}, {"best", best}};
-      row.update(report.to_json());
-      log_->append(row);
-    }
-    return loss;
+    if (!best) return;
+    best_f1_ = f1;
+    best_loss_ = loss;
+    run_.best_models.push_back(keep_model(run_, report.metrics.threshold));
+    save_checkpoint(run_);
+  }
+
+  void record(const Report& report, double loss, bool best) {
+    const int64_t step = run_.position.step;
+    log_info("step {}  {}{}", step, report.to_line(), best ? "  best" : "");
+    // A step is validated twice only to replace a lost model.
+    if (!log_ || step == validated_step_) return;
+    nlohmann::ordered_json row = {
+        {"step", step}, {"seconds", run_.training_seconds}, {"loss", loss}, {"best", best}};
+    row.update(report.to_json());
+    run_.folder.confirm_claim();
+    log_->append(row);
   }
 
   double mean_loss(const ScoredPairs& scored) const {
@@ -98,36 +118,16 @@ class ValidationHook final : public Hook {
   Run& run_;
   ValidationOptions options_;
   std::optional<RowLog> log_;
-  double best_f1_ = -1;
+  double best_f1_ = kNoBest;
   double best_loss_ = 0;
   int64_t validated_step_ = 0;
   int64_t stale_ = 0;  // validations since the best
-};
-
-class LastModelHook final : public Hook {
- public:
-  explicit LastModelHook(const Run& run) : run_(run) {}
-
-  void after_step(const StepReport& step) override {
-    if (step.falls_on(run_.config.checkpoint.every_steps)) after_training();
-  }
-
-  void after_training() override { keep_model(run_, run_.config.loss.neutral_score()); }
-
-  std::string name() const override { return "last_model"; }
-
- private:
-  const Run& run_;
 };
 
 }  // namespace
 
 std::unique_ptr<Hook> make_validation_hook(Run& run) {
   return std::make_unique<ValidationHook>(run);
-}
-
-std::unique_ptr<Hook> make_last_model_hook(const Run& run) {
-  return std::make_unique<LastModelHook>(run);
 }
 
 }  // namespace magnet

@@ -1,0 +1,84 @@
+#include "train/run_folder.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "models/model_file.h"
+#include "train/checkpoint_files.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
+constexpr const char* kLeaseName = ".lease";
+constexpr const char* kBoardPrefix = ".ranks-";
+constexpr std::array kFileNames = {kConfigFileName, kModelFileName, kMetricsFileName,
+                                   kValidationFileName, kResultsFileName};
+
+// With no checkpoint to resume from, the folder may hold only the start of this very run.
+void protect_earlier_files(const TrainConfig& config) {
+  const fs::path folder = config.out;
+  const fs::path resolved = folder / kConfigFileName;
+  const bool is_run =
+      fs::is_regular_file(resolved) && read_file(resolved).starts_with(kConfigHeading);
+  for (const char* name : kFileNames) {
+    if (is_run || !fs::exists(folder / name)) continue;
+    throw InputError("{} is not from a run, and would be overwritten: choose another out=",
+                     (folder / name).string());
+  }
+  if (!fs::exists(folder / kModelFileName)) return;
+  if (fs::exists(folder / kResultsFileName)) {
+    throw InputError("{} holds a model but no checkpoint to resume from: choose another out=",
+                     config.out);
+  }
+  config.require_same_recipe(TrainConfig(read_yaml_settings(resolved)).schema.values());
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const TrainConfig& config, Communicator& ranks, Watchdog& watchdog)
+    : path_(config.out),
+      lease_(path_ / kLeaseName, std::min(Lease::kSilenceSeconds, config.faults.timeout_seconds)) {
+  const bool is_first = ranks.rank() == 0;
+  // One rank looks, because a network file system may show the others an older listing.
+  bool resumes = is_first && !checkpoint_steps(path_).empty();
+  ranks.broadcast(&resumes, sizeof resumes, 0);
+  if (!resumes) protect_earlier_files(config);
+
+  std::error_code error;
+  if (is_first) fs::create_directories(path_, error);
+  if (error) throw InputError("cannot create the folder {}: {}", config.out, error.message());
+  // Before the lease, for which the first rank may have to wait.
+  const fs::path board = watchdog.watch_peers(path_ / kBoardPrefix);
+  interruptibly(ranks, [&] {
+    if (!is_first) return;
+    lease_.acquire();
+    remove_leftovers(board);
+  });
+}
+
+void RunFolder::begin(const TrainConfig& config) const {
+  confirm_claim();
+  write_atomically(path_ / kConfigFileName, kConfigHeading + config.schema.to_yaml());
+  fs::remove(path_ / kResultsFileName);
+}
+
+void RunFolder::remove_leftovers(const fs::path& own_board) const {
+  std::error_code ignored;
+  for (const char* name : kFileNames) fs::remove(partial_path(path_ / name), ignored);
+  remove_partial_checkpoints(path_);
+  for (const auto& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kBoardPrefix) && name != own_board.filename()) {
+      fs::remove_all(entry, ignored);
+    }
+  }
+}
+
+}  // namespace magnet
