@@ -1,12 +1,17 @@
 """Runs the program that MAGNET_BUILD holds (build/cpu by default)."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MAGNET_BUILD", ROOT / "build/cpu")).resolve()
+PATIENCE_SECONDS = 600
 
 
 def command(*args, ranks=None):
@@ -21,7 +26,7 @@ def magnet(*args, ranks=None, status=0):
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=600,
+        timeout=PATIENCE_SECONDS,
         env={**os.environ, "MAGNET_BUILD": str(BUILD)},
     )
     assert result.returncode == status, result.stderr
@@ -30,3 +35,56 @@ def magnet(*args, ranks=None, status=0):
 
 def magnet_json(*args, ranks=None):
     return json.loads(magnet(*args, "--json", ranks=ranks).stdout)
+
+
+class Job:
+    """magnet in the background. Leaving the `with` block kills what is left of it."""
+
+    def __init__(self, *args, ranks=None):
+        self.output = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        self.process = subprocess.Popen(
+            command(*args, ranks=ranks),
+            stdout=self.output,
+            stderr=self.output,
+            env={**os.environ, "MAGNET_BUILD": str(BUILD)},
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.process.poll() is None:
+            for pid in self.rank_pids().values():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            self.process.kill()
+        self.process.wait()
+        self.output.close()
+
+    def log(self):
+        return Path(self.output.name).read_text(errors="replace")
+
+    def rank_pids(self):
+        pids = {}
+        for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
+            with contextlib.suppress(OSError):
+                for pid in children.read_text().split():
+                    for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+                        if entry.startswith(b"PMIX_RANK="):
+                            pids[int(entry.split(b"=")[1])] = int(pid)
+        return pids
+
+    def send(self, number, rank=None):
+        """Signals one rank, or else the process that was started."""
+        os.kill(self.process.pid if rank is None else self.rank_pids()[rank], number)
+
+    def wait_until(self, ready):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not ready():
+            assert self.process.poll() is None and time.monotonic() < deadline, self.log()
+            time.sleep(0.005)
+
+    def wait(self, status):
+        """Checks the exit status, and returns all output."""
+        assert self.process.wait(PATIENCE_SECONDS) == status, self.log()
+        return self.log()

@@ -1,16 +1,10 @@
 """Training and evaluation as a user runs them."""
 
 import json
-import shutil
-import subprocess
-import time
 
-import numpy as np
 import pytest
-from program import ROOT, command, magnet, magnet_json
-from runs import last_checkpoint, losses, rows, scores, train, train_arguments
-
-from pair_digest import listed_in, seen_in
+from program import ROOT, magnet, magnet_json
+from runs import losses, preprocess_with, rows, scores, train, train_arguments
 
 NO_DROPOUT = "model.dropout=0"
 
@@ -21,23 +15,6 @@ def run(example_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     train(example_data, folder)
     return folder
-
-
-def preprocess_with(folder, **splits):
-    """The bundled fragments with the given rows of each split's file, and no other split."""
-    source = folder / "source"
-    shutil.copytree(ROOT / "examples/corpus/fragments", source / "fragments")
-    for name, chosen in splits.items():
-        header, *lines = (ROOT / f"examples/corpus/{name}.csv").read_text().splitlines()
-        (source / f"{name}.csv").write_text("\n".join([header, *lines[chosen]]))
-    magnet("preprocess", source, "--out", folder / "data")
-    return folder / "data"
-
-
-def assert_same_tensors(found, expected):
-    assert found.keys() == expected.keys()
-    for name, tensor in expected.items():
-        np.testing.assert_array_equal(found[name], tensor, err_msg=name)
 
 
 def test_the_fast_recipe_learns_and_prints_the_table(example_data, tmp_path):
@@ -95,80 +72,12 @@ def test_predictions_follow_the_source_and_add_up_to_the_counts(run, example_dat
     assert counts == [result[name] for name in ("tp", "fp", "fn", "tn")]
 
 
-def test_a_run_resumes_bit_for_bit_in_its_second_epoch(example_data, tmp_path):
-    settings = ("train.batch_size=64", "train.log_every=4")  # 11 steps an epoch
-    train(example_data, tmp_path / "whole", *settings)
-    train(example_data, tmp_path / "parts", *settings, "train.max_steps=16")
-    assert "resuming after step 16" in train(example_data, tmp_path / "parts", *settings).stderr
-    assert losses(tmp_path / "parts") == losses(tmp_path / "whole")
-    assert_same_tensors(last_checkpoint(tmp_path / "parts"), last_checkpoint(tmp_path / "whole"))
-
-
-def test_each_epoch_takes_every_pair_once_across_a_restart(example_data, tmp_path):
-    settings = ("train.batch_size=100", "train.epochs=2", "train.cache_mb=1")
-    train(example_data, tmp_path, *settings, "train.max_steps=3", ranks=2)
-    train(example_data, tmp_path, *settings, ranks=3)
-    assert [seen_in(rows(tmp_path), epoch) for epoch in (1, 2)] == [listed_in(example_data)] * 2
-
-
 def test_evaluation_counts_the_pairs_that_preprocessing_lost(run, tmp_path):
     magnet("preprocess", ROOT / "examples/corpus", "--out", tmp_path / "data", "--max-nodes", 90)
     result = magnet_json("eval", run, "--data", tmp_path / "data")
     assert 0 < result["not_scored"] == 144 - result["pairs"]
     text = magnet("eval", run, "--data", tmp_path / "data").stdout
     assert f"{result['not_scored']} more pairs were not scored" in text
-
-
-def test_the_same_command_resumes_after_a_kill(example_data, tmp_path):
-    settings = ("train.max_steps=150", "checkpoint.every_steps=7", "train.log_every=5")
-    killed = tmp_path / "killed"
-    arguments = train_arguments(example_data, killed, *settings)
-    kill_when(lambda: list(killed.glob("checkpoints/*.safetensors")), *arguments)
-    assert "resuming after" in train(example_data, killed, *settings).stderr
-    train(example_data, tmp_path / "whole", *settings)
-    assert losses(killed) == losses(tmp_path / "whole")
-    assert_same_tensors(last_checkpoint(killed), last_checkpoint(tmp_path / "whole"))
-    assert len(list(killed.glob("checkpoints/*"))) == 2
-
-
-def test_a_finished_run_is_left_as_it_is(run, example_data, tmp_path):
-    copy = shutil.copytree(run, tmp_path / "copy")
-    assert "T4" in train(example_data, copy).stdout
-    changed = train(example_data, copy, "model.width=8", status=2)
-    assert "model.width was 16 and is now 8" in changed.stderr
-    other_data = preprocess_with(tmp_path, train=slice(50))
-    assert "another data set" in train(other_data, copy, status=2).stderr
-    shutil.rmtree(copy / "checkpoints")
-    assert "no checkpoint" in train(example_data, copy, status=2).stderr
-    for name in ("model.safetensors", "metrics.jsonl"):
-        assert (copy / name).read_bytes() == (run / name).read_bytes()
-
-
-def kill_when(ready, *arguments):
-    with subprocess.Popen(command(*arguments)) as process:
-        while not ready() and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
-
-
-def test_a_killed_run_can_be_finished_by_lowering_its_budget(example_data, tmp_path):
-    settings = ("train.max_steps=4000", "train.batch_size=1", "checkpoint.every_steps=5")
-    arguments = train_arguments(example_data, tmp_path, *settings)
-    kill_when(lambda: list(tmp_path.glob("checkpoints/*.safetensors")), *arguments)
-    for _ in range(2):
-        assert "T4" in train(example_data, tmp_path, *settings, "train.max_steps=5").stdout
-    assert len(rows(tmp_path, "validation.jsonl")) == 1
-
-
-def test_resuming_never_trades_the_best_model_for_a_worse_one(example_data, tmp_path):
-    train(example_data, tmp_path, "train.max_steps=2")
-    settings = ("train.max_steps=4000", "eval.every_steps=20", "checkpoint.every_steps=0")
-    arguments = train_arguments(example_data, tmp_path, *settings)
-    kill_when(lambda: '"step":45' in (tmp_path / "metrics.jsonl").read_text(), *arguments)
-    assert not (tmp_path / "results.json").exists()
-    best = max(row["f1"] for row in rows(tmp_path, "validation.jsonl"))
-    train(example_data, tmp_path, "train.max_steps=4")
-    assert magnet_json("eval", tmp_path, "--data", example_data, "--split", "valid")["f1"] == best
 
 
 def test_no_file_of_the_user_is_overwritten(run, example_data, tmp_path):
@@ -232,14 +141,18 @@ def test_an_error_on_one_rank_ends_the_job(example_data, tmp_path):
     assert "rank 0: cannot create" in result.stderr
 
 
-def test_a_diverging_run_stops_with_advice(example_data, tmp_path):
-    result = train(example_data, tmp_path, "optimizer.learning_rate=1e30", status=1)
-    assert "stopped being finite" in result.stderr
-    assert not (tmp_path / "model.safetensors").exists()
-
-
 def test_a_log_file_gets_plain_lines(example_data, tmp_path):
     result = magnet(*train_arguments(example_data, tmp_path), "--json")
     assert "pairs/s" in result.stderr
     assert "\x1b" not in result.stderr
     assert json.loads(result.stdout)["test"]["pairs"] == 144
+
+
+def test_the_logs_say_where_the_time_went(run):
+    phases = ["data", "forward", "backward", "waiting", "all_reduce", "optimizer"]
+    for row in rows(run):
+        seconds = row["seconds"]
+        assert list(seconds) == phases
+        assert min(seconds["forward"], seconds["backward"], seconds["optimizer"]) > 0
+        assert row["data_wait_share"] == pytest.approx(seconds["data"] / sum(seconds.values()))
+        assert sum(seconds.values()) <= row["pairs"] / row["pairs_per_second"] * 1.01

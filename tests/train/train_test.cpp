@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "eval/metrics.h"
 #include "support/temporary_folder.h"
+#include "train/checkpoint_files.h"
 #include "train/config.h"
 #include "train/row_log.h"
 
@@ -19,6 +20,11 @@ std::string error_of(const std::string& word) {
     return error.what();
   }
   return "no error";
+}
+
+TrainConfig config_with(std::vector<std::string> words) {
+  words.insert(words.end(), {"data=d", "out=o"});
+  return TrainConfig(parse_overrides(words));
 }
 
 nlohmann::json values_of(std::string_view yaml) {
@@ -77,6 +83,36 @@ TEST(Config, EveryKeyIsDocumented) {
   for (const auto& entry : values.items()) {
     EXPECT_NE(page.find("`" + entry.key() + "`"), std::string::npos) << entry.key();
   }
+}
+
+TEST(Config, AKeyThatAnOlderRunLacksCountsAsItsDefault) {
+  nlohmann::json older = values_of("data: d\nout: o\n");
+  older.erase("train.sampler");
+  older.erase("train.block_fragments");
+  EXPECT_NO_THROW(config_with({}).require_same_recipe(older));
+  EXPECT_THROW(config_with({"train.sampler=block"}).require_same_recipe(older), InputError);
+}
+
+TEST(Config, TheBlockSizeShapesOnlyASamplerThatUsesIt) {
+  EXPECT_NO_THROW(config_with({"train.block_fragments=4"})
+                      .require_same_recipe(config_with({}).schema.values()));
+  EXPECT_THROW(config_with({"train.sampler=block", "train.block_fragments=4"})
+                   .require_same_recipe(config_with({"train.sampler=block"}).schema.values()),
+               InputError);
+}
+
+TEST(Checkpoints, TheBestModelOfEachKeptOneIsKeptToo) {
+  using Steps = std::vector<int64_t>;
+  const auto kept = [](const Steps& best_steps) {
+    const TemporaryFolder run;
+    for (const int64_t step : {1, 2, 3, 4, 5}) run.write(checkpoint_path("", step), "");
+    prune_checkpoints(run.path(), 2, best_steps);
+    return checkpoint_steps(run.path());
+  };
+  EXPECT_EQ(kept({}), (Steps{4, 5}));
+  EXPECT_EQ(kept({1, 2}), (Steps{2, 4, 5}));
+  EXPECT_EQ(kept({1, 2, 5}), (Steps{2, 4, 5}));
+  EXPECT_EQ(kept({2, 4}), (Steps{4, 5}));
 }
 
 TEST(Schedule, WarmsUpAndThenDecaysToItsFloor) {

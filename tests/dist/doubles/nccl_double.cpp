@@ -6,6 +6,8 @@
 
 #include <functional>
 #include <list>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 struct FakeComm {
@@ -16,9 +18,19 @@ struct FakeComm {
   bool aborted = false;
 };
 
+struct FakeEvent {
+  FakeStream* stream = nullptr;
+  int kernels_before = 0;
+};
+
 namespace {
 
 constexpr int kPollsInProgress = 3;
+constexpr int kDevice = 5;
+
+std::mutex mutex;
+const std::thread::id main_thread = std::this_thread::get_id();
+thread_local int current_device = std::this_thread::get_id() == main_thread ? kDevice : 0;
 
 // Never freed, so that a use after ncclCommAbort is reported and not undefined.
 std::list<FakeComm> comms;
@@ -31,18 +43,34 @@ MPI_Datatype datatype_of(ncclDataType_t type) {
 
 ncclResult_t enqueue(const char* call, ncclComm_t comm, cudaStream_t stream,
                      std::function<void()> launch) {
+  const std::scoped_lock lock(mutex);
   NcclDouble& state = nccl_double();
   state.calls.emplace_back(call);
   EXPECT_FALSE(comm->aborted) << call << " after ncclCommAbort";
   EXPECT_EQ(comm->polls_until_ready, 0) << call << " while the last call is in progress";
   EXPECT_EQ(stream, &state.stream) << call << " on another stream than the buffer's";
   if (state.fault == Fault::call_refused) return ncclSystemError;
-  if (state.fault == Fault::none) comm->launch = std::move(launch);
+  comm->launch = std::move(launch);
   comm->polls_until_ready = kPollsInProgress;
   return ncclInProgress;
 }
 
+void advance(FakeStream& stream) {
+  if (stream.queued.empty()) return;
+  if (stream.kernel == MPI_REQUEST_NULL) stream.queued.front()();
+  int ended = 0;
+  MPI_Test(&stream.kernel, &ended, MPI_STATUS_IGNORE);
+  if (ended == 0) return;
+  stream.queued.pop_front();
+  ++stream.finished;
+}
+
 }  // namespace
+
+void inject(Fault fault) {
+  const std::scoped_lock lock(mutex);
+  nccl_double().fault = fault;
+}
 
 NcclDouble& nccl_double() {
   static NcclDouble state;
@@ -71,11 +99,13 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
+  const std::scoped_lock lock(mutex);
   EXPECT_FALSE(comm->aborted) << "ncclCommGetAsyncError after ncclCommAbort";
   if (nccl_double().fault == Fault::init_stalls) ++comm->polls_until_ready;
   if (comm->polls_until_ready > 0) --comm->polls_until_ready;
   if (comm->polls_until_ready == 0 && comm->launch) {
-    std::exchange(comm->launch, nullptr)();
+    nccl_double().stream.queued.push_back(std::exchange(comm->launch, nullptr));
+    ++nccl_double().stream.launched;
   }
   *state = comm->polls_until_ready > 0 ? ncclInProgress : comm->error;
   return ncclSuccess;
@@ -109,16 +139,48 @@ const char* ncclGetErrorString(ncclResult_t result) {
   return result == ncclRemoteError ? "remote error" : "system error";
 }
 
-cudaError_t cudaStreamQuery(cudaStream_t stream) {
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  current_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  const std::scoped_lock lock(mutex);
+  *event = new FakeEvent;
+  ++nccl_double().live_events;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const std::scoped_lock lock(mutex);
+  EXPECT_EQ(comms.back().polls_until_ready, 0) << "the event overtakes its collective";
+  *event = {stream, stream->launched};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  const std::scoped_lock lock(mutex);
+  EXPECT_EQ(current_device, kDevice) << "this thread would make a context on another device";
   const Fault fault = nccl_double().fault;
   if (fault == Fault::device_failed) return cudaErrorLaunchFailure;
   if (fault == Fault::peer_lost || fault == Fault::peer_lost_at_end) {
     comms.back().error = ncclRemoteError;
   }
-  if (fault == Fault::stalls || fault == Fault::peer_lost) return cudaErrorNotReady;
-  int idle = 0;
-  MPI_Test(&stream->kernel, &idle, MPI_STATUS_IGNORE);
-  return idle != 0 ? cudaSuccess : cudaErrorNotReady;
+  if (fault == Fault::peer_lost_at_end) return cudaSuccess;
+  if (fault == Fault::none && std::this_thread::get_id() == main_thread) advance(*event->stream);
+  return event->stream->finished >= event->kernels_before ? cudaSuccess : cudaErrorNotReady;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const std::scoped_lock lock(mutex);
+  delete event;
+  --nccl_double().live_events;
+  return cudaSuccess;
 }
 
 const char* cudaGetErrorString(cudaError_t /*error*/) {
