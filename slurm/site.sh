@@ -1,0 +1,20 @@
+# shellcheck shell=bash disable=SC2034
+# Everything that depends on the cluster. Edit this file, or put the lines that differ in one of
+# your own and name it in MAGNET_SITE. Both are read at submission and again when a job starts, so
+# they may also export variables, such as MAGNET_BUILD or NCCL_SOCKET_IFNAME.
+
+account=           # empty for Slurm's default
+partition=         # empty for Slurm's default
+cpu_partition=     # for the jobs that need no GPU; empty for `partition`
+sbatch_options=()  # for every job, such as (--qos=normal --mem-per-cpu=4G)
+modules=()         # for `module load`, such as (openmpi/5.0 cuda/13.0)
+
+launcher=srun      # or mpirun, where `srun --mpi=list` shows no pmix
+gpu=               # each rank gets one: `any`, or a type such as a100; empty for none
+ranks_per_node=4   # with GPUs, the number that a node has
+cpus_per_rank=2
+
+save_seconds=180   # how long before its time limit a job is told to save
+max_requeues=20    # a job that has restarted this often no longer requeues itself
+sweep_at_once=8    # trials of a sweep that run at the same time
+log_folder=runs/logs

@@ -1,0 +1,45 @@
+"""For tests that depend on the machine: what it offers, and waiting for its processes."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+
+def require(condition, reason):
+    """Skips a test that this machine cannot run. In CI, where all must run, it fails instead."""
+    if not condition:
+        (pytest.fail if os.environ.get("MAGNET_REQUIRE_CLUSTER") else pytest.skip)(reason)
+
+
+def require_root_and(*programs):
+    require(os.geteuid() == 0, "not run as root")
+    missing = [name for name in programs if not shutil.which(name)]
+    require(not missing, f"not installed: {', '.join(missing)}")
+
+
+def wait_until(condition, seconds=300, explain=lambda: ""):
+    """The limit is generous, so that a busy machine makes a test slow and not red."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s\n{explain()}"
+        time.sleep(0.1)
+
+
+def logged_steps(run):
+    path = run / "metrics.jsonl"
+    return path.read_bytes().count(b"\n") if path.exists() else 0
+
+
+def processes_of(run):
+    """The live launchers and ranks that were told to train in this folder."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if os.fsencode(f"out={run}") in path.read_bytes().split(b"\0"):
+                found.append(int(path.parent.name))
+        except OSError:  # it has just ended
+            continue
+    return found

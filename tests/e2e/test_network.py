@@ -1,0 +1,132 @@
+"""Training over TCP between two hosts: network namespaces, joined only to each other."""
+
+import os
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from machine import logged_steps, processes_of, require, require_root_and, wait_until
+from program import BUILD, ROOT
+from runs import last_checkpoint, losses, train, train_arguments
+
+ADDRESSES = ("10.0.0.1", "10.0.0.2")
+DEADLINE = 10
+
+# Stands in for ssh. As there, the command gets another host name and a fresh environment, and
+# does not die with its caller.
+REMOTE_SHELL = """#!/bin/sh
+while [ "$1" != {address} ]; do shift; done
+shift
+ip netns exec {namespace} setsid unshare --uts env -i PATH=/usr/bin:/bin HOME="$HOME" \\
+  sh -c "hostname far; $*"
+"""
+
+
+def ip(*words):
+    return subprocess.run(["ip", *words], check=True, capture_output=True, text=True).stdout
+
+
+class Hosts:
+    def __init__(self, near, far, folder):
+        self.near, self.far, self.folder = near, far, folder
+        (folder / "hosts").write_text("".join(f"{address} slots=2\n" for address in ADDRESSES))
+        (folder / "remote").write_text(REMOTE_SHELL.format(address=ADDRESSES[1], namespace=far))
+        (folder / "remote").chmod(0o755)
+
+    @contextmanager
+    def launch(self, *arguments):
+        """Starts one rank on each host, from the near one. Its output goes to `log`."""
+        words = [ROOT / "launch/local.sh", "--hostfile", self.folder / "hosts", *arguments]
+        environment = {
+            **os.environ,
+            "MAGNET_BUILD": str(BUILD),
+            "PRTE_MCA_plm_ssh_agent": str(self.folder / "remote"),
+            "OMPI_MCA_pml": "ob1",  # over Open MPI's own transports, of which only TCP gets there
+            "NCCL_DEBUG": "a b",
+        }
+        with (
+            (self.folder / "log").open("w") as log,
+            subprocess.Popen(
+                ["ip", "netns", "exec", self.near, *map(str, words)],
+                env=environment,
+                stdout=log,
+                stderr=log,
+            ) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def bytes_received(self):
+        counter = "/sys/class/net/wire/statistics/rx_bytes"
+        return int(ip("netns", "exec", self.far, "cat", counter))
+
+    def cut_link(self):
+        ip("-n", self.far, "link", "set", "wire", "down")
+
+
+def remove(namespace):
+    if pids := ip("netns", "pids", namespace).split():  # all of them were started by the test
+        subprocess.run(["kill", "-KILL", *pids], check=False)
+    ip("netns", "delete", namespace)
+
+
+@pytest.fixture
+def hosts(tmp_path):
+    require_root_and("ip", "unshare", "hostname")
+    near, far = (f"magnet-{os.getpid()}-{side}" for side in ("near", "far"))
+    with ExitStack() as stack:
+        for namespace in (near, far):
+            made = subprocess.run(["ip", "netns", "add", namespace], capture_output=True, text=True)
+            require(made.returncode == 0, f"no network namespaces: {made.stderr}")
+            stack.callback(remove, namespace)
+        ip("-n", near, "link", "add", "wire", "type", "veth", "peer", "name", "wire", "netns", far)
+        for namespace, address in zip((near, far), ADDRESSES, strict=True):
+            ip("-n", namespace, "address", "add", f"{address}/24", "dev", "wire")
+            for link in ("lo", "wire"):
+                ip("-n", namespace, "link", "set", link, "up")
+        yield Hosts(near, far, tmp_path)
+
+
+def test_two_hosts_train_like_one(hosts, example_data, tmp_path):
+    two, one = tmp_path / "two hosts", tmp_path / "one"
+    with hosts.launch(2, *train_arguments(example_data, two)) as job:
+        assert job.wait(300) == 0, hosts.log()
+    train(example_data, one, ranks=2)
+    assert losses(two) == losses(one)
+    weights, expected = last_checkpoint(two), last_checkpoint(one)
+    assert all(weights[name].tobytes() == tensor.tobytes() for name, tensor in expected.items())
+    assert hosts.bytes_received() > 20 * 20_000 * 4  # each step's gradient crossed the link
+
+
+def test_the_far_rank_gets_the_settings_and_the_stop_signal(hosts, example_data, tmp_path):
+    run = tmp_path / "run"
+    arguments = train_arguments(example_data, run, "train.max_steps=1000000")
+    with hosts.launch("--threads", 3, 2, *arguments) as job:
+        wait_until(lambda: logged_steps(run) > 0, explain=hosts.log)
+        (rank,) = {int(pid) for pid in ip("netns", "pids", hosts.far).split()} & {
+            *processes_of(run)
+        }
+        environment = Path(f"/proc/{rank}/environ").read_text().split("\0")
+        assert {"OMP_NUM_THREADS=3", "NCCL_DEBUG=a b"} <= set(environment)
+        job.terminate()
+        assert job.wait(300) == 75, hosts.log()
+
+
+def test_cutting_the_link_ends_the_job_within_the_deadline(hosts, example_data, tmp_path):
+    run = tmp_path / "run"
+    settings = ("train.max_steps=1000000", f"train.timeout_seconds={DEADLINE}")
+    with hosts.launch(2, *train_arguments(example_data, run, *settings)) as job:
+        wait_until(lambda: logged_steps(run) > 2, explain=hosts.log)
+        hosts.cut_link()
+        cut = time.monotonic()
+        wait_until(lambda: not processes_of(run), seconds=DEADLINE + 20, explain=hosts.log)
+        print(time.monotonic() - cut, hosts.log())
+        assert job.wait() == 1, hosts.log()
+    assert "train.timeout_seconds" in hosts.log()

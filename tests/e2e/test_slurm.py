@@ -1,0 +1,286 @@
+"""The scripts of slurm/, against a real Slurm."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from machine import logged_steps, processes_of, require, require_root_and, wait_until
+from program import BUILD, ROOT
+from runs import SMALL, last_checkpoint, losses, train, train_arguments
+from slurm_cluster import CPUS, PROGRAMS, running_cluster
+
+CONFIG = ROOT / "configs/fast.yaml"
+CORPUS = ROOT / "examples/corpus"
+AWKWARD = """it's "a b", $HOME `id` 5%j;*"""
+ENDLESS = "train.max_steps=1000000"
+LAUNCHERS = ("srun", "mpirun")
+
+
+class User:
+    """Works in a folder with an awkward name, which also holds the checkout and the build."""
+
+    def __init__(self, cluster, home):
+        self.cluster, self.home, self.run = cluster, home, home / "run"
+        for name in ("launch", "slurm"):
+            shutil.copytree(ROOT / name, home / "checkout" / name)
+        (home / "build").symlink_to(BUILD)
+        self.configure("ranks_per_node=2", "cpus_per_rank=1")
+        self.configure("export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm")  # stay off the network
+
+    def configure(self, *lines):
+        with (self.home / "site.sh").open("a") as site:
+            print(*lines, sep="\n", file=site)
+
+    def call(self, script, *words, status=0):
+        own = {"MAGNET_SITE": "site.sh", "MAGNET_BUILD": "build"}
+        result = subprocess.run(
+            [self.home / "checkout/slurm" / script, *map(str, words)],
+            cwd=self.home,
+            env={**self.cluster.environment, **own},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def submit(self, *words, script="submit"):
+        return self.call(script, *words).stdout.split()
+
+    def start_training(self, data, *options, settings=()):
+        (job,) = self.submit(*options, *train_arguments(data, self.run, ENDLESS, *settings))
+        self.await_step(3)
+        return job
+
+    def await_step(self, step):
+        wait_until(lambda: logged_steps(self.run) >= step, explain=self.log)
+
+    def warn(self, job):
+        """Sends what Slurm sends before the time limit."""
+        self.cluster.run("scancel", "--batch", "--signal=USR2", job)
+
+    def await_requeue(self, job):
+        def state():
+            return self.cluster.show(job)["JobState"]
+
+        wait_until(lambda: state() not in ("RUNNING", "COMPLETING"), explain=self.log)
+        assert state() == "PENDING", self.log()
+
+    def log(self, job="*"):
+        return "".join(path.read_text() for path in sorted(self.home.rglob(f"logs/*-{job}.log")))
+
+    def outcomes(self, *jobs):
+        self.cluster.drain()
+        return [task["JobState"] for job in jobs for task in self.cluster.tasks(job)]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    require_root_and(*PROGRAMS)
+    with running_cluster() as running:
+        require("pmix" in running.run("srun", "--mpi=list"), "this Slurm has no PMIx plugin")
+        yield running
+
+
+@pytest.fixture
+def user(cluster, tmp_path):
+    yield User(cluster, tmp_path / AWKWARD)
+    cluster.cancel_all()
+
+
+def weights(run):
+    return {name: tensor.tobytes() for name, tensor in last_checkpoint(run).items()}
+
+
+def with_budget(steps):
+    return re.sub(r"max_steps: \d+", f"max_steps: {steps}", CONFIG.read_text())
+
+
+def write_sweep(folder, rates, **sections):
+    fixed = dict(setting.split("=") for setting in SMALL)
+    if "halving" in sections:
+        del fixed["train.max_steps"]
+    sweep = {"base": str(CONFIG), "set": fixed, "grid": {"optimizer.learning_rate": rates}}
+    (folder / "sweep.yaml").write_text(json.dumps(sweep | sections))
+    return "sweep.yaml"
+
+
+def read_results(folder):
+    with (folder / "results.csv").open() as table:
+        return list(csv.DictReader(table))
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_the_pipeline_runs_from_source_to_test_table(user, launcher):
+    user.configure(f"launcher={launcher}")
+    folder, sample = user.home / "work", ("--max-pairs", "test=100")
+    jobs = user.submit(CORPUS, CONFIG, folder, *SMALL, "--", *sample, script="pipeline")
+    assert user.outcomes(*jobs) == ["COMPLETED"] * 3, user.log()
+
+    assert "2 rank(s) over mpi" in user.log(jobs[1])
+    assert (f"StepId={jobs[1]}.0" in user.cluster.log("slurmd")) == (launcher == "srun")
+    table = {line.split()[0]: line.split()[1:3] for line in user.log(jobs[2]).splitlines()[-6:]}
+    by_type = json.loads((folder / "run/results.json").read_text())["test"]["by_type"]
+    assert table == {name: [str(t["pairs"]), str(t["found"])] for name, t in by_type.items()}
+    assert len((folder / "predictions.txt").read_text().splitlines()) == 100
+
+
+def test_a_failed_stage_cancels_the_later_ones(user):
+    (user.home / "empty").mkdir()
+    jobs = user.submit("empty", CONFIG, "work", *SMALL, script="pipeline")
+    assert user.outcomes(*jobs) == ["FAILED", "CANCELLED", "CANCELLED"]
+    failed = user.cluster.show(jobs[0])
+    assert (failed["ExitCode"], failed["Restarts"]) == ("2:0", "0")
+
+
+def test_a_pipeline_that_slurm_refuses_in_part_is_withdrawn(user):
+    user.configure("sbatch_options=(--hold)")
+    result = user.call("pipeline", "--constraint=unknown", CORPUS, CONFIG, "work", status=1)
+    assert "preprocess: job" in result.stderr
+    assert not user.cluster.queued()
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (("pipeline", CORPUS, CONFIG, "work", "train.bacth_size=4"), "'train.batch_size'"),
+        (("pipeline", "nowhere", CONFIG, "work"), "nowhere is not a folder"),
+        (("submit", "train", CONFIG, "data=d", "out=r", "model.dropout=7"), "model.dropout"),
+        (("submit", "train-multinode", CONFIG, "data=d"), "out= is missing"),
+        (("submit", "sweep", CONFIG, "data=d", "out=r"), "unknown key"),
+        (("submit", "-N", "2", "doctor"), "long form"),
+        (("submit", "trian"), "usage"),
+    ],
+)
+def test_a_mistake_is_found_before_anything_is_submitted(user, words, complaint):
+    user.configure("sbatch_options=(--hold)")
+    assert complaint in user.call(*words, status=2).stderr
+    assert not user.cluster.queued()
+
+
+def test_the_site_file_shapes_the_jobs(user):
+    user.configure("account=lab", "partition=graceful", "cpu_partition=main", "gpu=fake")
+    user.configure("cpus_per_rank=2", "sbatch_options=(--hold --time=7)")
+    jobs = user.submit("--ntasks-per-node=1", "--time=9", CORPUS, CONFIG, "w", script="pipeline")
+    keys = ("Account", "Partition", "TresPerNode", "NumTasks", "CPUs/Task", "TimeLimit")
+    assert [[user.cluster.show(job).get(key) for key in keys] for job in jobs[:2]] == [
+        ["lab", "main", None, "1", "2", "00:07:00"],
+        ["lab", "graceful", "gres:gpu:fake:1", "1", "2", "00:09:00"],
+    ]
+
+
+def test_a_job_that_was_given_gpus_does_not_fall_back_to_the_cpu(user, example_data):
+    user.configure("gpu=any", "export CUDA_VISIBLE_DEVICES=-1", "launcher=mpirun")
+    jobs = user.submit("train", CONFIG, f"data={example_data}", "out=run", "train.max_steps=1")
+    assert user.outcomes(*jobs) == ["FAILED"]
+    assert "CUDA" in user.log()
+
+
+def test_the_multinode_job_loads_modules_and_runs_the_doctor_first(user, example_data):
+    user.configure("modules=(mpi/5 cuda)", 'module() { echo "module $*"; }')
+    _, *arguments = train_arguments(example_data, user.run)
+    jobs = user.submit("--nodes=1", "train-multinode", *arguments)
+    assert user.outcomes(*jobs) == ["COMPLETED"], user.log()
+    marks = [user.log().index(mark) for mark in ("module load mpi/5 cuda", "all-reduce", "T4")]
+    assert marks == sorted(marks)
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_a_signalled_job_requeues_and_ends_like_an_unbroken_run(user, example_data, launcher):
+    user.configure(f"launcher={launcher}")
+    # The budget is set once the job has stopped, so it cannot end before the signal comes.
+    config = user.home / "config.yaml"
+    config.write_text(with_budget(1_000_000))
+    settings = [setting for setting in SMALL if "max_steps" not in setting]
+    (job,) = user.submit("train", config, f"data={example_data}", f"out={user.run}", *settings)
+    (follower,) = user.submit(f"--dependency=afterok:{job}", "doctor")
+    user.await_step(3)
+    user.warn(job)
+    user.await_requeue(job)
+    stopped_at = logged_steps(user.run)
+    config.write_text(with_budget(stopped_at + 20))
+
+    assert user.outcomes(job, follower) == ["COMPLETED"] * 2, user.log()
+    assert "start 1 on" in user.log(job)
+    assert f"resuming after step {stopped_at}" in user.log(job)
+    whole = user.home / "whole"
+    train(example_data, whole, f"train.max_steps={stopped_at + 20}", ranks=2)
+    assert losses(user.run) == losses(whole)
+    assert weights(user.run) == weights(whole)
+
+
+def test_the_time_limit_requeues_a_job_only_so_often(user, example_data):
+    user.configure("max_requeues=1", "save_seconds=600", "ranks_per_node=1")
+    job = user.start_training(example_data, "--time=60")
+    user.cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=10")
+    user.await_requeue(job)  # Slurm looks at the time limits every 30 s
+    first = logged_steps(user.run)
+    user.cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    user.cluster.hasten(job)
+    user.await_step(first + 1)
+    user.warn(job)
+    assert user.outcomes(job) == ["FAILED"]
+    ended = user.cluster.show(job)
+    assert (ended["ExitCode"], ended["Restarts"]) == ("75:0", "1")
+    assert "max_requeues" in user.log()
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_a_cancelled_job_stays_cancelled(user, example_data, launcher):
+    user.configure(f"launcher={launcher}")
+    job = user.start_training(example_data)
+    user.cluster.run("scancel", job)
+    wait_until(lambda: user.cluster.show(job)["JobState"] not in ("RUNNING", "COMPLETING"))
+    assert user.cluster.show(job)["JobState"] == "CANCELLED"
+    assert not processes_of(user.run)
+
+
+@pytest.mark.parametrize(("launcher", "partition"), [("srun", "graceful"), ("mpirun", "main")])
+def test_a_preempted_job_resumes(user, example_data, launcher, partition):
+    user.configure(f"launcher={launcher}", f"partition={partition}")
+    # Without a grace time, the ranks may be killed before they have saved.
+    every = 0 if partition == "graceful" else 2
+    job = user.start_training(example_data, settings=[f"checkpoint.every_steps={every}"])
+    urgent = ("--partition=urgent", f"--ntasks={CPUS}", "--output=/dev/null", "--wrap=true")
+    user.cluster.run("sbatch", *urgent)
+    user.await_requeue(job)
+    first = logged_steps(user.run)
+    user.cluster.hasten(job)
+    user.await_step(first + 1)
+    assert "resuming after step" in user.log()
+    assert user.cluster.show(job)["Restarts"] == "1"
+
+
+def test_a_sweep_runs_as_a_throttled_array_despite_a_failed_trial(user, example_data):
+    user.configure("sweep_at_once=2")
+    rates = [0.0001, 0.0003, 0.0005, 0.001, 0.002, 0.003, 0.005, 1e30]
+    sweep = write_sweep(user.home, rates, halving={"rungs": [4, 12], "factor": 4})
+    array, collect = user.submit("sweep", sweep, f"data={example_data}", "out=sweep")
+    assert user.cluster.tasks(array)[0]["ArrayTaskThrottle"] == "2"
+    assert user.outcomes(array, collect) == ["COMPLETED"] * 5, user.log()
+
+    trials = read_results(user.home / "sweep")
+    failed = [float(t["optimizer.learning_rate"]) for t in trials if t["status"] == "failed"]
+    assert (len(trials), failed) == (8, [1e30])
+    assert {trial["status"] for trial in trials} == {"done", "stopped", "failed"}
+    assert (user.home / "sweep/best.yaml").exists()
+    assert "8 trial(s)" in user.log(collect)
+
+
+def test_a_signalled_worker_requeues_itself_and_no_other(user, example_data):
+    user.configure("launcher=mpirun")
+    sweep = write_sweep(user.home, [0.001, 0.002], ranks=2)
+    array, _ = user.submit("sweep", sweep, f"data={example_data}", "out=sweep", ENDLESS)
+    files = (user.home / "sweep").rglob
+
+    def running():
+        return sum(logged_steps(path.parent) > 0 for path in files("metrics.jsonl"))
+
+    wait_until(lambda: running() == 2, explain=user.log)
+    user.warn(f"{array}_2")  # the task that shares its number with the array
+    user.await_requeue(f"{array}_2")
+    assert user.cluster.show(f"{array}_1")["JobState"] == "RUNNING"
+    assert any("2 rank(s) over mpi" in path.read_text() for path in files("*.log"))
