@@ -32,37 +32,7 @@ configure_open_mpi() {
   fi
 }
 
-# supervise COMMAND...
-# Runs a launcher and returns its status. It turns each signal that asks for a stop into USR2, which
-# mpirun and srun pass on: given TERM or INT, they would kill the ranks before these have saved.
-# `stop_signal` names the last such signal, also one that `note_stop_signals` saw beforehand.
-supervise() {
-  note_stop_signals
-  [[ -z $stop_signal ]] || return "$STOPPED"
-  "$@" &
-  supervised=$!
-
-  local status=0 pause=1 now
-  # The test covers a signal that came before `wait`, and so would not interrupt it.
-  [[ -n $stop_signal ]] || wait "$supervised" || :
-  # A launcher that has not yet started its ranks drops the signal, so it is repeated.
-  while kill -0 "$supervised" 2>/dev/null; do
-    if [[ -z $stop_signal ]]; then
-      wait "$supervised" || :
-      continue
-    fi
-    kill -USR2 "$supervised" 2>/dev/null || :
-    now=$SECONDS
-    while ((SECONDS <= now + pause)) && kill -0 "$supervised" 2>/dev/null; do sleep 0.1 || :; done
-    pause=$((pause * 2))
-  done
-  wait "$supervised" || status=$?
-
-  # USR2 kills what has nothing to save: ranks that are still starting, preprocess and eval.
-  if [[ -n $stop_signal && $status -eq $((128 + $(kill -l USR2))) ]]; then status=$STOPPED; fi
-  return "$status"
-}
-
+# From the call on, `stop_signal` names the last signal that asked this shell to stop.
 stop_signal=
 note_stop_signals() {
   local signal
@@ -70,4 +40,32 @@ note_stop_signals() {
     # shellcheck disable=SC2064 # the name is meant to be expanded now
     trap "stop_signal=$signal" "$signal"
   done
+}
+
+# supervise COMMAND...
+# Runs a launcher and returns its status. It turns each signal that asks for a stop into USR2, which
+# mpirun and srun pass on: given TERM or INT, they would kill the ranks before these have saved.
+supervise() {
+  note_stop_signals
+  [[ -z $stop_signal ]] || return "$STOPPED"
+  "$@" &
+  supervised=$!
+
+  local status=0 pause=1 due=0
+  while kill -0 "$supervised" 2>/dev/null; do
+    if [[ -z $stop_signal ]]; then
+      wait "$supervised" || : # a signal ends the wait too
+    elif ((SECONDS >= due)); then
+      # A launcher that has not yet started its ranks drops the signal, so it is repeated.
+      kill -USR2 "$supervised" 2>/dev/null || :
+      due=$((SECONDS + (pause *= 2)))
+    else
+      sleep 0.1 || :
+    fi
+  done
+  wait "$supervised" || status=$?
+
+  # USR2 kills what has nothing to save: a launcher or ranks that are starting, and preprocess.
+  if [[ -n $stop_signal && $status -eq $((128 + $(kill -l USR2))) ]]; then status=$STOPPED; fi
+  return "$status"
 }

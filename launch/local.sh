@@ -87,4 +87,7 @@ fi
 trap 'kill -TERM "${supervised:-$$}"' QUIT
 trap 'kill -TSTP "${supervised:-$$}"; kill -STOP $$; kill -CONT "$supervised"' TSTP
 # If this script is killed, the kernel sends mpirun TERM, and mpirun ends the ranks.
-supervise setsid setpriv --pdeathsig TERM "${launcher[@]}" -n "$ranks" "$MAGNET_BUILD/magnet" "$@"
+if setpriv --pdeathsig TERM true 2>/dev/null; then
+  launcher=(setpriv --pdeathsig TERM "${launcher[@]}")
+fi
+supervise setsid "${launcher[@]}" -n "$ranks" "$MAGNET_BUILD/magnet" "$@"

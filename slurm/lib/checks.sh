@@ -18,12 +18,3 @@ check_training() {
   rm -rf "$scratch"
   [[ $complaint == *"$scratch/absent"* ]] || refuse "$complaint"
 }
-
-# plan_sweep SWEEP [key=value...]: checks every trial, and sets `trials` and `ranks`.
-plan_sweep() {
-  local plan
-  plan=$("$MAGNET_BUILD/magnet" sweep "$@" --plan --json)
-  [[ $plan =~ \"trials\":\ *([0-9]+) ]] && trials=${BASH_REMATCH[1]} &&
-    [[ $plan =~ \"ranks\":\ *([0-9]+) ]] && ranks=${BASH_REMATCH[1]} && return
-  refuse "cannot read the plan: $plan"
-}

@@ -2,9 +2,11 @@
 # The inside of a job: starts ranks, and requeues the job if they were stopped with work left.
 set -euo pipefail
 
+# shellcheck source=launch/common.sh
+source "$MAGNET_ROOT/launch/common.sh"
+note_stop_signals # at once, as modules can take long to load
 # shellcheck source=slurm/lib/settings.sh
 source "$MAGNET_ROOT/slurm/lib/settings.sh"
-note_stop_signals
 
 # The last task of an array has the array's own number, which to scontrol means all of them.
 job=$SLURM_JOB_ID

@@ -11,6 +11,8 @@ if [[ -n ${SLURM_JOB_ID:-} ]]; then
   done
 fi
 
+# shellcheck source=launch/common.sh
+source "$MAGNET_ROOT/launch/common.sh"
 # shellcheck source=slurm/lib/settings.sh
 source "$MAGNET_ROOT/slurm/lib/settings.sh"
 export MAGNET_ROOT
@@ -42,7 +44,7 @@ enqueue() {
   case $job in
     preprocess | collect) queue=${cpu_partition:-$partition} ;;
     # Not --gpus-per-task, which hides the other GPUs from a rank and can break NCCL.
-    *) if [[ $gpu == any ]]; then gpus=$ranks_per_node; else gpus=${gpu:+$gpu:$ranks_per_node}; fi ;;
+    *) gpus=${gpu:+$gpu:$ranks_per_node} ;;
   esac
   [[ $job != sweep ]] || log=%x-%A_%a.log
 
@@ -57,7 +59,7 @@ enqueue() {
     --requeue "--signal=B:USR2@$save_seconds" --kill-on-invalid-dep=yes
     "--ntasks-per-node=$ranks_per_node" "--cpus-per-task=$cpus_per_rank"
     ${account:+"--account=$account"} ${queue:+"--partition=$queue"}
-    ${gpus:+"--gpus-per-node=$gpus"} "${sbatch_options[@]}"
+    ${gpus:+"--gpus-per-node=${gpus#any:}"} "${sbatch_options[@]}"
   )
   while [[ $1 != -- ]]; do
     words+=("$1")

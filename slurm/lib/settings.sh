@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Reads and checks the site's settings, loads its modules and chooses the build.
 
-# shellcheck source=launch/common.sh
-source "$MAGNET_ROOT/launch/common.sh"
 # shellcheck source=slurm/site.sh
 source "$MAGNET_ROOT/slurm/site.sh"
 

@@ -105,7 +105,7 @@ class Cluster:
         return self.run("squeue", "--noheader", "--format=%A").split()
 
     def drain(self):
-        """Waits until every job has ended, and spares requeued ones Slurm's pause of two minutes."""
+        """Waits until every job has ended. Requeued ones are spared Slurm's two-minute pause."""
 
         def is_empty():
             jobs = self.run("squeue", "--noheader", "--format=%i %T %r").splitlines()

@@ -140,7 +140,9 @@ def test_a_killed_launcher_leaves_no_ranks(example_data, tmp_path, end):
 
 def test_the_ranks_pause_with_the_launcher(example_data, tmp_path):
     def paused():
-        states = [Path(f"/proc/{pid}/stat").read_text().split()[2] for pid in processes_of(tmp_path)]
+        states = [
+            Path(f"/proc/{pid}/stat").read_text().split()[2] for pid in processes_of(tmp_path)
+        ]
         return states.count("T")
 
     with training(example_data, tmp_path) as launcher:
