@@ -77,6 +77,7 @@ if [[ -n $hostfile ]]; then
         FI_* | OMP_* | MKL_* | ONEDNN_* | PYTORCH_* | HDF5_*) launcher+=(-x "$name") ;;
     esac
   done
+  launcher=("$MAGNET_ROOT/launch/mpirun-across-hosts.sh" "${launcher[@]}")
 else
   configure_open_mpi :oversubscribe
   # One machine needs shared memory only; probing the network is slow and prints warnings.

@@ -26,6 +26,9 @@ if [[ $launcher == srun ]]; then
   start_ranks=(srun --mpi=pmix "--cpus-per-task=$threads" --kill-on-bad-exit=0 --wait=30)
 else
   start_ranks=("$(<"$MAGNET_BUILD/mpiexec.path")")
+  if ((SLURM_JOB_NUM_NODES > 1)); then
+    start_ranks=("$MAGNET_ROOT/launch/mpirun-across-hosts.sh" "${start_ranks[@]}")
+  fi
 fi
 
 # resumable COMMAND...: returns if the command succeeds, and else ends or requeues the job.

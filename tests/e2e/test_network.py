@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from runs import last_checkpoint, losses, train, train_arguments
 
 ADDRESSES = ("10.0.0.1", "10.0.0.2")
 DEADLINE = 10
+PATIENCE = 15  # of launch/mpirun-across-hosts.sh
+LEEWAY = 10
 
 # Stands in for ssh. As there, the command gets another host name and a fresh environment, and
 # does not die with its caller.
@@ -26,6 +27,14 @@ ip netns exec {namespace} setsid unshare --uts env -i PATH=/usr/bin:/bin HOME="$
 
 def ip(*words):
     return subprocess.run(["ip", *words], check=True, capture_output=True, text=True).stdout
+
+
+def environment_of(pid):
+    return Path(f"/proc/{pid}/environ").read_text().split("\0")
+
+
+def is_rank(pid):
+    return any(entry.startswith("PMIX_RANK=") for entry in environment_of(pid))
 
 
 class Hosts:
@@ -62,6 +71,11 @@ class Hosts:
 
     def log(self):
         return (self.folder / "log").read_text()
+
+    def rank_in(self, namespace, run):
+        inside = {int(pid) for pid in ip("netns", "pids", namespace).split()}
+        (rank,) = [pid for pid in processes_of(run) if pid in inside and is_rank(pid)]
+        return rank
 
     def bytes_received(self):
         counter = "/sys/class/net/wire/statistics/rx_bytes"
@@ -110,11 +124,8 @@ def test_the_far_rank_gets_the_settings_and_the_stop_signal(hosts, example_data,
     arguments = train_arguments(example_data, run, "train.max_steps=1000000")
     with hosts.launch("--threads", 3, 2, *arguments) as job:
         wait_until(lambda: logged_steps(run) > 0, explain=hosts.log)
-        (rank,) = {int(pid) for pid in ip("netns", "pids", hosts.far).split()} & {
-            *processes_of(run)
-        }
-        environment = Path(f"/proc/{rank}/environ").read_text().split("\0")
-        assert {"OMP_NUM_THREADS=3", "NCCL_DEBUG=a b"} <= set(environment)
+        rank = hosts.rank_in(hosts.far, run)
+        assert {"OMP_NUM_THREADS=3", "NCCL_DEBUG=a b"} <= set(environment_of(rank))
         job.terminate()
         assert job.wait(300) == 75, hosts.log()
 
@@ -124,9 +135,8 @@ def test_cutting_the_link_ends_the_job_within_the_deadline(hosts, example_data, 
     settings = ("train.max_steps=1000000", f"train.timeout_seconds={DEADLINE}")
     with hosts.launch(2, *train_arguments(example_data, run, *settings)) as job:
         wait_until(lambda: logged_steps(run) > 2, explain=hosts.log)
+        ranks = [hosts.rank_in(side, run) for side in (hosts.near, hosts.far)]
         hosts.cut_link()
-        cut = time.monotonic()
-        wait_until(lambda: not processes_of(run), seconds=DEADLINE + 20, explain=hosts.log)
-        print(time.monotonic() - cut, hosts.log())
-        assert job.wait() == 1, hosts.log()
-    assert "train.timeout_seconds" in hosts.log()
+        wait_until(lambda: not {*ranks} & {*processes_of(run)}, DEADLINE + LEEWAY, hosts.log)
+        assert job.wait(PATIENCE + LEEWAY) == 1, hosts.log()
+    assert f"timeout of {DEADLINE} s" in hosts.log()

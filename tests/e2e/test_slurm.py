@@ -62,12 +62,16 @@ class User:
         """Sends what Slurm sends before the time limit."""
         self.cluster.run("scancel", "--batch", "--signal=USR2", job)
 
-    def await_requeue(self, job):
+    def state_once_stopped(self, job):
         def state():
             return self.cluster.show(job)["JobState"]
 
-        wait_until(lambda: state() not in ("RUNNING", "COMPLETING"), explain=self.log)
-        assert state() == "PENDING", self.log()
+        passing = ("RUNNING", "SIGNALING", "COMPLETING", "REQUEUED")
+        wait_until(lambda: state() not in passing, explain=self.log)
+        return state()
+
+    def await_requeue(self, job):
+        assert self.state_once_stopped(job) == "PENDING", self.log()
 
     def log(self, job="*"):
         return "".join(path.read_text() for path in sorted(self.home.rglob(f"logs/*-{job}.log")))
@@ -233,8 +237,7 @@ def test_a_cancelled_job_stays_cancelled(user, example_data, launcher):
     user.configure(f"launcher={launcher}")
     job = user.start_training(example_data)
     user.cluster.run("scancel", job)
-    wait_until(lambda: user.cluster.show(job)["JobState"] not in ("RUNNING", "COMPLETING"))
-    assert user.cluster.show(job)["JobState"] == "CANCELLED"
+    assert user.state_once_stopped(job) == "CANCELLED"
     assert not processes_of(user.run)
 
 
