@@ -24,6 +24,7 @@ class User:
 
     def __init__(self, cluster, home):
         self.cluster, self.home, self.run = cluster, home, home / "run"
+        self.variables = {"MAGNET_SITE": "site.sh", "MAGNET_BUILD": "build"}
         for name in ("launch", "slurm"):
             shutil.copytree(ROOT / name, home / "checkout" / name)
         (home / "build").symlink_to(BUILD)
@@ -35,11 +36,10 @@ class User:
             print(*lines, sep="\n", file=site)
 
     def call(self, script, *words, status=0):
-        own = {"MAGNET_SITE": "site.sh", "MAGNET_BUILD": "build"}
         result = subprocess.run(
             [self.home / "checkout/slurm" / script, *map(str, words)],
             cwd=self.home,
-            env={**self.cluster.environment, **own},
+            env={**self.cluster.environment, **self.variables},
             capture_output=True,
             text=True,
             timeout=300,
@@ -214,6 +214,14 @@ def test_a_signalled_job_requeues_and_ends_like_an_unbroken_run(user, example_da
     train(example_data, whole, f"train.max_steps={stopped_at + 20}", ranks=2)
     assert losses(user.run) == losses(whole)
     assert weights(user.run) == weights(whole)
+
+
+def test_a_job_submitted_from_another_inherits_nothing_of_it(user):
+    user.variables |= {"SLURM_JOB_ID": "900", "SLURM_ARRAY_JOB_ID": "900"}
+    user.variables |= {"SLURM_ARRAY_TASK_ID": "1", "SLURM_RESTART_COUNT": "7"}
+    (job,) = user.submit("preprocess", CORPUS, "--out", "data")
+    assert user.outcomes(job) == ["COMPLETED"]
+    assert f"job {job}: start 1 on" in user.log()
 
 
 def test_the_time_limit_requeues_a_job_only_so_often(user, example_data):
