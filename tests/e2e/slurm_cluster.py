@@ -122,9 +122,12 @@ class Cluster:
         self.run("scontrol", "update", f"JobId={job}", "StartTime=now", check=False)
 
     def cancel_all(self):
-        if jobs := self.queued():
-            self.run("scancel", *jobs, check=False)
-        wait_until(lambda: not self.queued())
+        def is_empty():
+            if jobs := self.queued():  # again and again, in case a faulty job revives itself
+                self.run("scancel", *jobs, check=False)
+            return not jobs
+
+        wait_until(is_empty)
 
     @contextmanager
     def daemon(self, name, *options):
