@@ -65,7 +65,7 @@ supervise() {
   done
   wait "$supervised" || status=$?
 
-  # USR2 kills what has nothing to save: a launcher or ranks that are starting, and preprocess.
+  # USR2 kills what has nothing to save: a launcher that is starting, preprocess and eval.
   if [[ -n $stop_signal && $status -eq $((128 + $(kill -l USR2))) ]]; then status=$STOPPED; fi
   return "$status"
 }

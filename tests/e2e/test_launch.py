@@ -122,6 +122,14 @@ def test_a_slow_save_is_given_its_time(tmp_path):
     assert (tmp_path / "saved").exists()
 
 
+def test_a_command_with_nothing_to_save_also_stops_with_75(tmp_path):
+    script = 'touch "$1/ready"; exec sleep 600'
+    with started(1, tmp_path, build=stand_in(tmp_path, script)) as launcher:
+        wait_until((tmp_path / "ready").exists)
+        launcher.terminate()
+        assert launcher.wait(300) == 75
+
+
 def test_a_stop_is_not_lost_on_ranks_that_miss_it(tmp_path):
     script = """trap 'trap "exit 75" USR2' USR2; touch "$1/ready"; while :; do sleep 0.1; done"""
     with started(1, tmp_path, build=stand_in(tmp_path, script)) as launcher:
