@@ -15,8 +15,8 @@ from peer.features import Fragments, Packed, node_counts
 from peer.form import Scorer
 from peer.network import Magnet, similarity
 
-# Cross-attention's queries, keys and values of every encoded node.
-type Projections = tuple[Tensor, Tensor, Tensor]
+# Of every encoded node: cross-attention's query, key and value, and the GRU's hidden side.
+type Projections = tuple[Tensor, Tensor, Tensor, Tensor]
 
 
 def chunks(sizes: Indices, max_size: int, max_count: int) -> Iterator[slice]:
@@ -63,10 +63,10 @@ class Matcher:
         if projections is None:
             nodes = cross(own, states.index_select(0, other_rows), self._attend)
         else:
-            query, key, value = projections
+            query, key, value, hidden = projections
             key, value = key.index_select(0, other_rows), value.index_select(0, other_rows)
             mixed = cross.mix(self._attend, query.index_select(0, rows), key, value)
-            nodes = cross.update(own, mixed)
+            nodes = cross.update_from_hidden_side(own, hidden.index_select(0, rows), mixed)
         with torch.autocast(nodes.device.type, enabled=False):
             sides = len(self._own[0])
             return similarity(set2set(self._model, nodes.to(states.dtype), owners, sides))
@@ -113,7 +113,12 @@ class Batched:
             if states.is_cpu:
                 cross = self.model.cross
                 x = cross.norm(states)
-                projections = cross.query(x), cross.key(x), cross.value(x)
+                projections = (
+                    cross.query(x),
+                    cross.key(x),
+                    cross.value(x),
+                    cross.hidden_side(states),
+                )
             return torch.cat([match(states, projections) for match in matchers])
 
         return score

@@ -24,9 +24,9 @@ from peer.shards import Pairs
 from peer.training import Loss, Trainer, autocast
 
 FORMS = ["loop", "batched", *ATTENTIONS]
-# A CPU wants small activations. At the size of the paper, a node keeps 42 kB for the backward pass
-# in fp32, so a chunk takes about half of an 80 GB GPU.
-CHUNK_NODES = {"cpu": 4096, "cuda": 800_000}
+# On a CPU, which wants small activations, this is for each thread. At the paper's size a node keeps
+# 42 kB for the backward pass in fp32, so a chunk takes about half of an 80 GB GPU.
+CHUNK_NODES = {"cpu": 1024, "cuda": 800_000}
 # CUDA's attention takes at most 65,535 graphs a call, and a pair has six.
 SCORING_BATCH = 8192
 
@@ -110,7 +110,8 @@ def prepare_steps(job: Job) -> list[Step]:
     name = resolve_form(job.form, job.device, job.precision)
     form: Form = Loop(model, job.fragments)
     if name != "loop":
-        chunk_nodes = job.chunk_nodes or CHUNK_NODES[job.device]
+        threads = torch.get_num_threads() if job.device == "cpu" else 1
+        chunk_nodes = threads * (job.chunk_nodes or CHUNK_NODES[job.device])
         form = Batched(model, job.fragments, ATTENTIONS[name], chunk_nodes)
 
     bf16, batches = job.precision == "bf16", job.warm_up + job.timed

@@ -80,6 +80,16 @@ class CrossAttention(AttentionBlock):
         result: Tensor = self.gru(self.ffn(mixed), states)
         return result
 
+    def hidden_side(self, states: Tensor) -> Tensor:
+        return functional.linear(states, self.gru.weight_hh, self.gru.bias_hh)
+
+    def update_from_hidden_side(self, states: Tensor, hidden: Tensor, mixed: Tensor) -> Tensor:
+        """`update` without gradients, in the steps of PyTorch's own cell. Overwrites `hidden`."""
+        inputs = functional.linear(self.ffn(mixed), self.gru.weight_ih, self.gru.bias_ih)
+        (input_r, input_z, input_n), (r, z, n) = inputs.chunk(3, 1), hidden.chunk(3, 1)
+        n = input_n.add(n.mul_(r.add_(input_r).sigmoid_())).tanh_()
+        return (states - n).mul_(z.add_(input_z).sigmoid_()).add_(n)
+
 
 class Magnet(nn.Module):
     def __init__(self, file: ModelFile) -> None:

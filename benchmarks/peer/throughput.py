@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--precision", choices=["fp32", "bf16"], default="fp32")
     add("--threads", type=positive)
-    add("--chunk-nodes", type=positive, help="nodes in the network at once; bounds memory")
+    add("--chunk-nodes", type=positive, help="nodes in the network at once, for each thread")
     add("--seed", type=int, default=1)
     args = parser.parse_args()
 

@@ -1,7 +1,8 @@
 """Counts MAGNET's FLOPs from node counts.
 
-Only matrix products count, and only the least that the work needs: what depends on one fragment
-alone counts once, however often a contender computes it. So all get the same credit for a job.
+Only matrix products count. What depends on one fragment alone counts once, however often a
+contender computes it, and every node counts, although magnet merges twins in self-attention. So all
+get the same credit for a job.
 """
 
 import numpy as np

@@ -54,6 +54,7 @@ class Options:
     scaling_batch: int
     train_pairs: int
     race_pairs: int
+    peer_chunk_nodes: int | None
     warm_up: int
     score_split: str
     score_fragments: int
@@ -91,6 +92,7 @@ def make_parser() -> argparse.ArgumentParser:
     by_device("--batch", "batches", "global batches", nargs="+", type=positive, metavar="N")
     size("--scaling-batch", 64, "the global batch of the task scaling")
     by_device("--train-pairs", "train_pairs", "timed in each run", type=positive, metavar="N")
+    add("--peer-chunk-nodes", type=positive, metavar="N", help="at once in the peer, a thread")
     size("--race-pairs", 30, "on which the per-pair loop must keep up to be trained in full")
     by_device("--warm-up", "warm_up", "steps before the clock starts", type=positive, metavar="N")
     add("--score-split", default="test")

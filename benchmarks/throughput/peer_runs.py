@@ -62,6 +62,7 @@ def run(bench: Bench, work: Work, variant: Variant) -> tuple[Result, list[float]
         form=variant.form,
         device=bench.options.device,
         precision=variant.precision,
+        chunk_nodes=bench.options.peer_chunk_nodes,
     )
     if bench.on_gpu:
         ranks = [measure_on_gpu(job)]

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/stop.h"
 #include "cli/commands.h"
 #include "sweep/results.h"
 #include "sweep/runner.h"
@@ -70,7 +71,7 @@ void run(const Arguments& arguments) {
                     : results.to_text());
   if (interrupted && !results.is_finished()) {
     log_info("the sweep is not finished: the same command resumes it");
-    throw CLI::RuntimeError(kResumable);
+    throw CLI::RuntimeError(Stopped::kExitStatus);
   }
   if (!arguments.plan && !arguments.work && results.is_finished() && !results.has_winner()) {
     throw std::runtime_error("every trial has failed; --retry runs them again");

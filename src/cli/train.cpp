@@ -17,6 +17,7 @@ struct Arguments {
   std::filesystem::path config;
   std::vector<std::string> overrides;
   bool json = false;
+  bool check = false;
 };
 
 // Starting LibTorch and MPI takes seconds, in which a signal would kill the process. So this runs
@@ -42,7 +43,9 @@ void run(const Arguments& arguments, World& world) {
   Settings settings = read_yaml_settings(arguments.config);
   for (Setting& setting : parse_overrides(arguments.overrides))
     settings.push_back(std::move(setting));
-  const std::vector<Report> reports = train_or_exit(TrainConfig(settings), world);
+  const TrainConfig config(settings);
+  if (arguments.check) return;
+  const std::vector<Report> reports = train_or_exit(config, world);
 
   if (arguments.json) {
     std::cout << reports_to_json(reports).dump(2) << '\n';
@@ -60,6 +63,8 @@ void add_train_command(CLI::App& app, World& world) {
   command->add_option("settings", arguments->overrides,
                       "data=DATA out=RUN, and any other key=value that overrides the config");
   command->add_flag("--json", arguments->json, "Print the final results as JSON");
+  command->add_flag("--check", arguments->check,
+                    "Only check the keys and values; DATA need not exist");
   command->footer("Example: magnet train configs/fast.yaml data=data/bcb out=runs/bcb seed=2");
   command->callback([arguments, &world] { run(*arguments, world); });
 }

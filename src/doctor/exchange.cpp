@@ -36,6 +36,7 @@ Exchange time_all_reduce(World& world, const RuntimeOptions& options) {
     runtime.host().barrier();
     const Stopwatch time;
     runtime.all_reduce(numbers);
+    runtime.finish_collectives();
     numbers[0].item<float>();
     seconds = time.seconds();
     correct = correct && numbers.equal(expected);

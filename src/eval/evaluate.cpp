@@ -72,6 +72,7 @@ Report evaluate(EvalRequest request, World& world) {
   const ScoredPairs scored = score(request.split);
   log_info("scored {} pairs at {:.1f} pairs/s ({})", split.pairs,
            static_cast<double>(split.pairs) / scoring.seconds(), runtime.describe());
+  runtime.finish_collectives();
   if (runtime.is_first()) {
     if (!request.predictions.empty())
       write_predictions(request.predictions, data, scored, threshold);

@@ -8,14 +8,16 @@
 #include <map>
 
 #include "base/progress.h"
+#include "base/stop.h"
 
 namespace magnet {
 namespace {
 
-// A CPU wants activations that stay in its cache; a GPU wants enough work to hide its launches.
+// A CPU wants activations that stay in its cache.
 constexpr int64_t kCpuBatchNodes = 2048;
-constexpr int64_t kGpuBatchNodes = 1 << 19;
 constexpr int64_t kMostTileNodes = int64_t{1} << 30;
+// Encoding a fragment costs about as much as projecting it this many times.
+constexpr int64_t kProjectionsInAnEncoding = 5;
 
 // Bounds [0, ..., count] of consecutive runs whose weights add up to `limit` at most. A heavier
 // item is a run of its own.
@@ -43,15 +45,17 @@ class Scorer {
  public:
   Scorer(const Model& model, const Packer& packer, const Runtime& runtime,
          const ScoringOptions& options)
-      : model_(model),
-        packer_(packer),
-        runtime_(runtime),
-        placement_(runtime.placement()),
-        budget_bytes_(options.memory_mb << 20) {
-    const int64_t suited = placement_.device.is_cuda() ? kGpuBatchNodes : kCpuBatchNodes;
+      : model_(model), packer_(packer), runtime_(runtime), placement_(runtime.placement()) {
+    const int64_t suited =
+        placement_.device.is_cuda() ? placement_.gpu_batch_nodes : kCpuBatchNodes;
     batch_nodes_ = options.batch_nodes > 0 ? options.batch_nodes : suited;
-    const int64_t node_bytes = model.encoding_width() * at::elementSize(placement_.activations);
-    tile_nodes_ = std::min(budget_bytes_ / node_bytes, kMostTileNodes);
+    const int64_t budget = options.memory_mb << 20;
+    const at::Tensor states = at::zeros({1, model.encoding_width()}, placement_.activations);
+    size_t node_bytes = states.nbytes();
+    tile_nodes_ = std::min<int64_t>(budget / node_bytes, kMostTileNodes);
+    if (placement_.device.is_cuda()) return;
+    for (const at::Tensor& part : model.project(states)) node_bytes += part.nbytes();
+    projected_tile_nodes_ = std::min<int64_t>(budget / node_bytes, kMostTileNodes);
   }
 
   // Groups pairs, by index, so that the encodings that a group needs fit in memory: the fragments
@@ -59,8 +63,16 @@ class Scorer {
   std::vector<std::vector<size_t>> tiles(const std::vector<Pair>& pairs,
                                          const std::vector<uint32_t>& fragments) const {
     const auto nodes = [&](size_t at) { return packer_.node_count(fragments[at]); };
-    std::vector<size_t> bounds = cut_into_runs(fragments.size(), tile_nodes_, nodes);
-    if (bounds.size() > 2) bounds = cut_into_runs(fragments.size(), tile_nodes_ / 2, nodes);
+    const auto blocks_within = [&](int64_t limit) {
+      const std::vector<size_t> whole = cut_into_runs(fragments.size(), limit, nodes);
+      return whole.size() > 2 ? cut_into_runs(fragments.size(), limit / 2, nodes) : whole;
+    };
+    // Tiles with room for the projections are smaller, and each encodes its fragments again.
+    std::vector<size_t> bounds = blocks_within(projected_tile_nodes_);
+    if (projected_tile_nodes_ == 0 ||
+        kProjectionsInAnEncoding * (bounds.size() - 1) * fragments.size() > 2 * pairs.size()) {
+      bounds = blocks_within(tile_nodes_);
+    }
     std::vector<size_t> block_of(packer_.data().fragment_count());
     for (size_t block = 0; block + 1 < bounds.size(); ++block) {
       for (const uint32_t fragment : run_of(fragments, bounds, block)) block_of[fragment] = block;
@@ -100,15 +112,11 @@ class Scorer {
  private:
   // Whether the projections fit the budget, and this rank's pairs would compute more of them.
   bool projecting_pays(const std::vector<Pair>& pairs, const at::Tensor& states) const {
-    if (!states.is_cpu()) return false;
-    int64_t node_bytes = states[0].nbytes();
-    for (const at::Tensor& part : model_.project(states.slice(0, 0, 1)))
-      node_bytes += part.nbytes();
+    if (states.size(0) > projected_tile_nodes_) return false;
     int64_t matched = 0;
     for (const Pair& pair : pairs)
       matched += packer_.node_count(pair.a) + packer_.node_count(pair.b);
-    return states.size(0) * node_bytes <= budget_bytes_ &&
-           matched / runtime_.size() > states.size(0);
+    return matched / runtime_.size() > states.size(0);
   }
 
   // Each rank encodes one stretch of the fragments, and sends it to the others.
@@ -126,6 +134,7 @@ class Scorer {
     for (size_t run = first_run(runtime_.rank()); run < first_run(runtime_.rank() + 1); ++run) {
       const PackedGraphs packed = packer_.pack_graphs(run_of(layout.fragments, bounds, run));
       rows(run, run + 1).copy_(model_.encode(upload(packed, placement_)));
+      stop_if_signalled();
     }
     for (int rank = 0; rank < runtime_.size(); ++rank) {
       const at::Tensor stretch = rows(first_run(rank), first_run(rank + 1));
@@ -138,9 +147,9 @@ class Scorer {
   const Packer& packer_;
   const Runtime& runtime_;
   Placement placement_;
-  int64_t budget_bytes_;
   int64_t batch_nodes_;
   int64_t tile_nodes_;
+  int64_t projected_tile_nodes_ = 0;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Gpu {
   std::string name;
   uint64_t identity = 0;  // a hash of the UUID: equal only for the same physical device
   bool has_bf16 = false;
+  int64_t memory_bytes = 0;
 };
 
 bool built_with_cuda();
@@ -21,6 +22,9 @@ int visible_gpus();
 
 // Makes that device the calling thread's current one.
 Gpu select_gpu(int index);
+
+// While set, a LibTorch call that waits for the device throws.
+void forbid_waiting_for_gpu(bool forbidden);
 
 std::unique_ptr<Communicator> connect_nccl(Communicator& host, double timeout_seconds);
 

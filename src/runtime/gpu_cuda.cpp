@@ -22,7 +22,14 @@ Gpu select_gpu(int index) {
   constexpr int kAmpere = 8;
   return {.name = properties.name,
           .identity = hash_bytes({properties.uuid.bytes, sizeof properties.uuid.bytes}),
-          .has_bf16 = properties.major >= kAmpere};
+          .has_bf16 = properties.major >= kAmpere,
+          .memory_bytes = static_cast<int64_t>(properties.totalGlobalMem)};
+}
+
+void forbid_waiting_for_gpu(bool forbidden) {
+  using c10::cuda::SyncDebugMode;
+  c10::cuda::warning_state().set_sync_debug_mode(forbidden ? SyncDebugMode::L_ERROR
+                                                           : SyncDebugMode::L_DISABLED);
 }
 
 std::unique_ptr<Communicator> connect_nccl(Communicator& host, double timeout_seconds) {

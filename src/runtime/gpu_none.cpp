@@ -16,6 +16,8 @@ Gpu select_gpu(int /*index*/) {
   throw std::logic_error("this build has no CUDA");
 }
 
+void forbid_waiting_for_gpu(bool /*forbidden*/) {}
+
 std::unique_ptr<Communicator> connect_nccl(Communicator& /*host*/, double /*timeout_seconds*/) {
   throw std::logic_error("this build has no NCCL");
 }

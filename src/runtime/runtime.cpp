@@ -49,6 +49,14 @@ bool choose_nccl(Communicator& host, const Gpu& gpu, const std::string& backend)
   return false;
 }
 
+// The same on all ranks, which must cut a split into the same batches.
+int64_t batch_nodes_for(Communicator& host, const Gpu& gpu) {
+  // Twice what a node keeps for the backward pass, at the paper's size in fp32.
+  constexpr int64_t kNodeBytes = 84'000;
+  constexpr int64_t kEnough = 1 << 19;
+  return std::min(kEnough, std::ranges::min(all_gather(host, gpu.memory_bytes)) / kNodeBytes);
+}
+
 Element element_of(const at::Tensor& tensor) {
   switch (tensor.scalar_type()) {
     case at::kFloat:
@@ -70,6 +78,7 @@ Runtime::Runtime(World& world, const RuntimeOptions& options) : host_(world.comm
     const int index = world.local_rank() % visible_gpus();
     const Gpu gpu = select_gpu(index);
     placement_.device = at::Device(at::kCUDA, static_cast<at::DeviceIndex>(index));
+    placement_.gpu_batch_nodes = batch_nodes_for(host_, gpu);
     device_name_ = gpu.name;
     has_bf16 = gpu.has_bf16;
     if (options.precision == "bf16" && !has_bf16) {

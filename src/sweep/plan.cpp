@@ -25,6 +25,9 @@ bool may_change(std::string_view key) {
                                 "train.threads",
                                 "train.prefetch",
                                 "train.cache_mb",
+                                "train.pass_nodes",
+                                "train.timeout_seconds",
+                                "train.nccl_timeout_seconds",
                                 "eval.memory_mb",
                                 "eval.batch_nodes"};
   return std::ranges::find(kKeys, key) != kKeys.end();

@@ -1,6 +1,5 @@
 #include "sweep/runner.h"
 
-#include <atomic>
 #include <csignal>
 #include <future>
 #include <list>
@@ -11,6 +10,7 @@
 #include "base/lease.h"
 #include "base/log.h"
 #include "base/progress.h"
+#include "base/stop.h"
 #include "sweep/results.h"
 #include "sweep/trial.h"
 
@@ -20,7 +20,9 @@ namespace {
 constexpr auto kPollPause = std::chrono::milliseconds(25);
 constexpr double kSecondsBetweenLooks = 2;
 
-std::atomic<bool> stop_signalled = false;
+bool stop_signalled() {
+  return stop_signal() != 0;
+}
 
 // Waits until the holder shows that it is alive, or has been silent for too long.
 bool is_vacated(const std::filesystem::path& claim) {
@@ -41,14 +43,14 @@ class Runner {
   // the last one to record a score sees all scores, and finds free every trial that they promote.
   bool run(Until until) {
     bool has_news = true;
-    for (Stopwatch since_look; !stop_signalled; std::this_thread::sleep_for(kPollPause)) {
+    for (Stopwatch since_look; !stop_signalled(); std::this_thread::sleep_for(kPollPause)) {
       if (has_news || since_look.seconds() > kSecondsBetweenLooks) {
         fill_slots();
         since_look.restart();
       }
-      if (active_.empty() && taken_.empty()) return !idle_.empty() && !stop_signalled;
+      if (active_.empty() && taken_.empty()) return !idle_.empty() && !stop_signalled();
       if (active_.empty() && until == Until::nothing_due) {
-        if (!outlive_a_holder()) return !stop_signalled;
+        if (!outlive_a_holder()) return !stop_signalled();
         has_news = true;
       } else {
         has_news = reap();
@@ -76,7 +78,7 @@ class Runner {
   };
 
   void fill_slots() {
-    while (!idle_.empty() && !stop_signalled && claim_a_job()) continue;
+    while (!idle_.empty() && !stop_signalled() && claim_a_job()) continue;
     if (idle_.empty()) taken_.clear();
   }
 
@@ -137,7 +139,7 @@ class Runner {
     const auto* score = std::get_if<Score>(&outcome);
     const auto* failure = std::get_if<Failure>(&outcome);
     // A scheduler that ends a job signals all its processes, and launchers then exit as they like.
-    if (score == nullptr && (failure == nullptr || stop_signalled)) {
+    if (score == nullptr && (failure == nullptr || stop_signalled())) {
       // Whoever stopped the trial wants its devices back, so the slot stays empty.
       log_info("{} was interrupted, and can be resumed", name(job));
       return;
@@ -170,14 +172,6 @@ class Runner {
 };
 
 }  // namespace
-
-void catch_stop_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { stop_signalled = true; };
-  action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGUSR1, SIGUSR2, SIGTERM, SIGINT})
-    ::sigaction(signal, &action, nullptr);
-}
 
 bool run_trials(const Plan& plan, const SweepFolder& folder, std::vector<Command> slots,
                 Until until) {

@@ -7,16 +7,13 @@
 
 namespace magnet::sweep {
 
-// From now on USR1, USR2, TERM and INT make run_trials stop, and no longer end the process.
-void catch_stop_signals();
-
 enum class Until : uint8_t {
   finished,     // waits for the trials that other processes are running
   nothing_due,  // leaves those, and the promotions that follow from them, to the others
 };
 
 // Runs the due trials, one at a time in each slot, beside any number of other processes that do the
-// same. Returns false if it was interrupted; its trials have then saved and exited.
+// same. Returns false after a stop signal; its trials have then saved and exited.
 bool run_trials(const Plan& plan, const SweepFolder& folder, std::vector<Command> slots,
                 Until until);
 

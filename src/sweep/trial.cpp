@@ -8,7 +8,8 @@
 #include <sstream>
 
 #include "base/files.h"
-#include "train/config.h"
+#include "base/stop.h"
+#include "train/run_folder.h"
 
 namespace magnet::sweep {
 namespace {
@@ -17,21 +18,19 @@ namespace fs = std::filesystem;
 
 constexpr const char* kConfigName = "trial.yaml";
 constexpr const char* kLogName = "train.log";
-constexpr const char* kValidationName = "validation.jsonl";
-constexpr const char* kRunLeaseName = ".lease";
 constexpr double kSecondsBetweenInterrupts = 5;
 constexpr size_t kLongestReason = 400;
 
 // A signal that comes while the trainer starts finds no handler yet.
 bool was_interrupted(int status) {
   const int signal = status - kKilledBySignal;
-  return status == kResumable || signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGTERM ||
-         signal == SIGINT;
+  return status == Stopped::kExitStatus || signal == SIGUSR1 || signal == SIGUSR2 ||
+         signal == SIGTERM || signal == SIGINT;
 }
 
 std::optional<Score> read_best_validation(const fs::path& run, double seconds) {
   std::optional<Score> best;
-  std::ifstream rows(run / kValidationName);
+  std::ifstream rows(run / kValidationFileName);
   for (std::string line; std::getline(rows, line);) {
     auto row = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!row.is_object() || row["best"] != true) continue;
@@ -48,7 +47,7 @@ std::optional<Score> read_best_validation(const fs::path& run, double seconds) {
 Training::Training(const Plan& plan, const SweepFolder& folder, Job job, Command slot)
     : run_(fs::absolute(folder.path() / run_name(job.trial))),
       command_(std::move(slot)),
-      run_lease_(std::in_place, run_ / kRunLeaseName) {
+      run_lease_(std::in_place, run_ / kLeaseName) {
   // The settings travel in a file, where no launcher can take them for its own arguments.
   TrainConfig config(plan.settings(plan.candidate_of(job.trial), job.rung));
   config.seed = plan.seed_of(job.trial);
@@ -84,7 +83,7 @@ std::optional<Outcome> Training::poll() {
   if (was_interrupted(*status)) return Interruption();
   if (*status == 0) {
     if (const auto score = read_best_validation(run_, time_.seconds())) return *score;
-    return Failure{fmt::format("it left no finite score in {}", kValidationName)};
+    return Failure{fmt::format("it left no finite score in {}", kValidationFileName)};
   }
   std::ifstream log(run_ / kLogName);
   log.seekg(static_cast<std::streamoff>(earlier_log_bytes_));

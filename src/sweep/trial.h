@@ -13,9 +13,6 @@
 
 namespace magnet::sweep {
 
-// The exit status of a program that a signal has stopped, and that can be resumed.
-inline constexpr int kResumable = 75;
-
 struct Failure {
   std::string reason;
 };

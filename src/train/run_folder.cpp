@@ -16,7 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
-constexpr const char* kLeaseName = ".lease";
 constexpr const char* kBoardPrefix = ".ranks-";
 constexpr std::array kFileNames = {kConfigFileName, kModelFileName, kMetricsFileName,
                                    kValidationFileName, kResultsFileName};

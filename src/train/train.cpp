@@ -7,11 +7,11 @@
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "dist/watchdog.h"
-#include "eval/evaluate.h"
 #include "eval/scoring.h"
 #include "train/checkpoint.h"
 #include "train/first_model.h"
 #include "train/hooks/hooks.h"
+#include "train/splits.h"
 #include "train/step/step.h"
 
 namespace magnet {
@@ -46,26 +46,13 @@ void take_steps(Run& run, BatchStream& batches) {
   for (const auto& hook : run.hooks) hook->after_training();
 }
 
-// A data set need not have the default validation and test splits, but any other name that is
-// missing is a mistake. Returns whether the run validates.
-bool check_splits(const TrainConfig& config, const Dataset& data) {
-  if (data.split(config.loop.split).pairs == 0) {
-    throw InputError("split {} of {} has no pairs", config.loop.split, config.data);
-  }
-  const ValidationOptions defaults;
-  if (config.validation.final_splits != defaults.final_splits) {
-    for (const std::string& name : config.validation.final_splits) data.split(name);
-  }
-  const std::string& name = config.validation.split;
-  if (name.empty() || (name == defaults.split && !data.has_split(name))) {
+void warn_about_validation(const TrainConfig& config, bool validates) {
+  if (!validates) {
     log_warning("no validation split: the last model is kept, with threshold {}",
                 config.loss.neutral_score());
-    return false;
-  }
-  require_both_labels(data.split(name));
-  if (name == config.loop.split)
+  } else if (config.validation.split == config.loop.split) {
     log_warning("the threshold and the model are chosen on training pairs");
-  return true;
+  }
 }
 
 std::vector<Report> judge_best_model(const Run& run) {
@@ -129,6 +116,7 @@ std::vector<Report> train(const TrainConfig& config, World& world) {
   Watchdog watchdog(ranks, config.faults.timeout_seconds);
   const Dataset data(config.data, config.loop.cache_mb << 20);
   const bool validates = check_splits(config, data);
+  warn_about_validation(config, validates);
   const Runtime runtime(world, config.runtime);
   const RunFolder folder(config, ranks, watchdog);
   // No rank leaves the watchdog's care, or breaks off NCCL, while another may still stall.

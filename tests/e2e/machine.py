@@ -28,11 +28,6 @@ def wait_until(condition, seconds=300, explain=lambda: ""):
         time.sleep(0.1)
 
 
-def logged_steps(run):
-    path = run / "metrics.jsonl"
-    return path.read_bytes().count(b"\n") if path.exists() else 0
-
-
 def processes_of(run):
     """The live launchers and ranks that were told to train in this folder."""
     found = []

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from machine import logged_steps, processes_of, wait_until
+from machine import processes_of, wait_until
 from program import BUILD, ROOT
-from runs import train, train_arguments
+from runs import steps_logged, train, train_arguments
 
 LOCAL = ROOT / "launch/local.sh"
 ENDLESS = "train.max_steps=1000000"
@@ -45,7 +45,7 @@ def started(*words, build=BUILD):
 @contextmanager
 def training(data, run):
     with started(2, *train_arguments(data, run, ENDLESS, "checkpoint.every_steps=0")) as process:
-        wait_until(lambda: logged_steps(run) > 0 or process.poll() is not None)
+        wait_until(lambda: steps_logged(run) > 0 or process.poll() is not None)
         yield process
 
 
@@ -107,7 +107,7 @@ def test_the_ranks_save_when_the_launcher_is_stopped(example_data, tmp_path, sto
         os.killpg(launcher.pid, stop)  # as a terminal sends Ctrl-C
         assert launcher.wait(300) == 75
     assert not processes_of(tmp_path)
-    step = logged_steps(tmp_path)
+    step = steps_logged(tmp_path)
     resumed = train(example_data, tmp_path, f"train.max_steps={step + 1}")
     assert f"resuming after step {step}" in resumed.stderr
 
@@ -156,6 +156,6 @@ def test_the_ranks_pause_with_the_launcher(example_data, tmp_path):
     with training(example_data, tmp_path) as launcher:
         launcher.send_signal(signal.SIGTSTP)
         wait_until(lambda: paused() == 3, seconds=60)  # all but mpirun
-        step = logged_steps(tmp_path)
+        step = steps_logged(tmp_path)
         launcher.send_signal(signal.SIGCONT)
-        wait_until(lambda: logged_steps(tmp_path) > step + 1, seconds=60)
+        wait_until(lambda: steps_logged(tmp_path) > step + 1, seconds=60)

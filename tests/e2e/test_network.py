@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-from machine import logged_steps, processes_of, require, require_root_and, wait_until
+from machine import processes_of, require, require_root_and, wait_until
 from program import BUILD, ROOT
-from runs import last_checkpoint, losses, train, train_arguments
+from runs import last_checkpoint, losses, steps_logged, train, train_arguments
 
 ADDRESSES = ("10.0.0.1", "10.0.0.2")
 DEADLINE = 10
@@ -123,7 +123,7 @@ def test_the_far_rank_gets_the_settings_and_the_stop_signal(hosts, example_data,
     run = tmp_path / "run"
     arguments = train_arguments(example_data, run, "train.max_steps=1000000")
     with hosts.launch("--threads", 3, 2, *arguments) as job:
-        wait_until(lambda: logged_steps(run) > 0, explain=hosts.log)
+        wait_until(lambda: steps_logged(run) > 0, explain=hosts.log)
         rank = hosts.rank_in(hosts.far, run)
         assert {"OMP_NUM_THREADS=3", "NCCL_DEBUG=a b"} <= set(environment_of(rank))
         job.terminate()
@@ -134,7 +134,7 @@ def test_cutting_the_link_ends_the_job_within_the_deadline(hosts, example_data, 
     run = tmp_path / "run"
     settings = ("train.max_steps=1000000", f"train.timeout_seconds={DEADLINE}")
     with hosts.launch(2, *train_arguments(example_data, run, *settings)) as job:
-        wait_until(lambda: logged_steps(run) > 2, explain=hosts.log)
+        wait_until(lambda: steps_logged(run) > 2, explain=hosts.log)
         ranks = [hosts.rank_in(side, run) for side in (hosts.near, hosts.far)]
         hosts.cut_link()
         wait_until(lambda: not {*ranks} & {*processes_of(run)}, DEADLINE + LEEWAY, hosts.log)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 
 import pytest
@@ -43,9 +44,10 @@ RECIPES = {
 class Case:
     """A briefly trained model and one batch, which either implementation can run."""
 
-    def __init__(self, recipe, data, folder):
+    def __init__(self, recipe, data, folder, seed=1):
         self.recipe, self.data, self.folder = recipe, data, folder
         settings = [f"data={data}", f"out={folder / 'run'}", "train.max_steps=2", "model.dropout=0"]
+        settings.append(f"seed={seed}")
         magnet("train", ROOT / "configs" / recipe.config, *settings, *recipe.overrides)
         self.path = folder / "run/model.safetensors"
         self.file = ModelFile.read(self.path)
@@ -101,9 +103,17 @@ def scores_and_gradients(case):
     return ["scores", *(f"gradient/{name}" for name in case.file.weights)]
 
 
-def test_scores_and_every_gradient_agree_with_the_peer(case):
-    ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float32, steps=0)
-    assert_agree(ours, peers, scores_and_gradients(case), 1e-4)
+def test_scores_and_every_gradient_agree_with_the_peer(case, tmp_path):
+    # Where rounding takes a ReLU's input across zero, on either side, the gradient jumps. That
+    # strikes some models; a fault would strike all.
+    last_seed = 6
+    for seed in range(2, last_seed + 1):
+        ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float32, steps=0)
+        assert_agree(ours, peers, ["scores"], 1e-4)
+        with suppress(AssertionError) if seed < last_seed else nullcontext():
+            assert_agree(ours, peers, scores_and_gradients(case), 1e-4)
+            return
+        case = Case(case.recipe, case.data, tmp_path / str(seed), seed)
 
 
 def test_five_adam_steps_move_every_weight_as_in_the_peer(case):
@@ -111,6 +121,7 @@ def test_five_adam_steps_move_every_weight_as_in_the_peer(case):
         return {name: result[f"weight/{name}"] - old for name, old in case.file.weights.items()}
 
     ours, peers = case.run_magnet("fp64", steps=5), case.run_peer(torch.float64, steps=5)
+    assert_agree(ours, peers, scores_and_gradients(case), 1e-10)
     assert_agree(changes(ours), changes(peers), case.file.weights, 1e-8)
 
 

@@ -7,9 +7,9 @@ import shutil
 import subprocess
 
 import pytest
-from machine import logged_steps, processes_of, require, require_root_and, wait_until
+from machine import processes_of, require, require_root_and, wait_until
 from program import BUILD, ROOT
-from runs import SMALL, last_checkpoint, losses, train, train_arguments
+from runs import SMALL, last_checkpoint, losses, steps_logged, train, train_arguments
 from slurm_cluster import CPUS, PROGRAMS, running_cluster
 
 CONFIG = ROOT / "configs/fast.yaml"
@@ -56,7 +56,7 @@ class User:
         return job
 
     def await_step(self, step):
-        wait_until(lambda: logged_steps(self.run) >= step, explain=self.log)
+        wait_until(lambda: steps_logged(self.run) >= step, explain=self.log)
 
     def warn(self, job):
         """Sends what Slurm sends before the time limit."""
@@ -153,7 +153,7 @@ def test_a_pipeline_that_slurm_refuses_in_part_is_withdrawn(user):
         (("pipeline", CORPUS, CONFIG, "work", "train.bacth_size=4"), "'train.batch_size'"),
         (("pipeline", "nowhere", CONFIG, "work"), "nowhere is not a folder"),
         (("submit", "train", CONFIG, "data=d", "out=r", "model.dropout=7"), "model.dropout"),
-        (("submit", "train-multinode", CONFIG, "data=d"), "out= is missing"),
+        (("submit", "train-multinode", CONFIG, "data=d"), "add out=FOLDER"),
         (("submit", "sweep", CONFIG, "data=d", "out=r"), "unknown key"),
         (("submit", "-N", "2", "doctor"), "long form"),
         (("submit", "trian"), "usage"),
@@ -204,7 +204,7 @@ def test_a_signalled_job_requeues_and_ends_like_an_unbroken_run(user, example_da
     user.await_step(3)
     user.warn(job)
     user.await_requeue(job)
-    stopped_at = logged_steps(user.run)
+    stopped_at = steps_logged(user.run)
     config.write_text(with_budget(stopped_at + 20))
 
     assert user.outcomes(job, follower) == ["COMPLETED"] * 2, user.log()
@@ -229,7 +229,7 @@ def test_the_time_limit_requeues_a_job_only_so_often(user, example_data):
     job = user.start_training(example_data, "--time=60")
     user.cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=10")
     user.await_requeue(job)  # Slurm looks at the time limits every 30 s
-    first = logged_steps(user.run)
+    first = steps_logged(user.run)
     user.cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     user.cluster.hasten(job)
     user.await_step(first + 1)
@@ -258,7 +258,7 @@ def test_a_preempted_job_resumes(user, example_data, launcher, partition):
     urgent = ("--partition=urgent", f"--ntasks={CPUS}", "--output=/dev/null", "--wrap=true")
     user.cluster.run("sbatch", *urgent)
     user.await_requeue(job)
-    first = logged_steps(user.run)
+    first = steps_logged(user.run)
     user.cluster.hasten(job)
     user.await_step(first + 1)
     assert "resuming after step" in user.log()
@@ -288,7 +288,7 @@ def test_a_signalled_worker_requeues_itself_and_no_other(user, example_data):
     files = (user.home / "sweep").rglob
 
     def running():
-        return sum(logged_steps(path.parent) > 0 for path in files("metrics.jsonl"))
+        return sum(steps_logged(path.parent) > 0 for path in files("metrics.jsonl"))
 
     wait_until(lambda: running() == 2, explain=user.log)
     user.warn(f"{array}_2")  # the task that shares its number with the array

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/pair_order.h"
 #include "models/on_example.h"
+#include "runtime/gpu.h"
 
 namespace magnet {
 namespace {
@@ -114,6 +115,25 @@ TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {
     EXPECT_EQ(optimizer.gradients().count_nonzero().item<int64_t>(), 0);
     EXPECT_LT((model.parameters().flat() - weights).abs().max().item<double>(), 2e-6);
   }
+}
+
+TEST_F(OnExample, AStepOnAGpuNeverWaitsForIt) {
+  if (visible_gpus() == 0) {
+    ASSERT_EQ(std::getenv("MAGNET_REQUIRE_GPU"), nullptr) << "no GPU";
+    GTEST_SKIP() << "needs a GPU and a CUDA build";
+  }
+  const Runtime gpu(world, {.device = "cuda", .backend = "nccl"});
+  const Detector placed(config.model, detector.vocabulary, 1, gpu.placement());
+  Optimizer optimizer(placed.model->parameters(), gpu, config.optimizer);
+  StepClock clock(gpu.placement().device);
+  forbid_waiting_for_gpu(true);
+  EXPECT_NO_THROW({
+    add_gradients(*placed.model, config.loss, prepare_pass(packer, {pairs}, gpu.placement(), 3),
+                  optimizer, clock);
+    optimizer.step(pairs.size(), 1, clock);
+  });
+  forbid_waiting_for_gpu(false);
+  EXPECT_GT(clock.take()[static_cast<size_t>(Phase::backward)], 0);
 }
 
 TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {

@@ -14,7 +14,7 @@ class BlockSampler final : public Sampler {
       : data_(data), fragments_(data.fragments_of(split)), seed_(seed), size_(fragments) {
     const auto refuse = [&](std::string_view reason) {
       throw InputError(
-          "train.sampler=block labels pairs by their classes, but in split {} {}. "
+          "train.sampler=block pairs any two fragments by their classes, but in split {} {}. "
           "Choose train.sampler=neighbours",
           split, reason);
     };
@@ -28,6 +28,17 @@ class BlockSampler final : public Sampler {
       refuse(fmt::format("the label of {} and {} disagrees with them", data.fragment_id(pair.a),
                          data.fragment_id(pair.b)));
     });
+    const auto is_trained_on = [&](uint32_t fragment) {
+      return std::ranges::binary_search(fragments_, fragment);
+    };
+    for (const SplitInfo& other : data.splits()) {
+      if (other.name == split) continue;
+      data.for_each_pair(other.name, [&](const Pair& pair) {
+        if (!is_trained_on(pair.a) || !is_trained_on(pair.b)) return;
+        refuse(fmt::format("are both {} and {}, which split {} holds out as a pair",
+                           data.fragment_id(pair.a), data.fragment_id(pair.b), other.name));
+      });
+    }
     if (size_ > fragments_.size()) {
       throw InputError("train.block_fragments is {}, but split {} has only {} fragments", size_,
                        split, fragments_.size());

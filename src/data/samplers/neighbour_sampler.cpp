@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <optional>
 
 #include "base/random.h"
@@ -27,9 +29,9 @@ class Grouping {
     }
   }
 
-  std::vector<std::vector<Pair>> groups(size_t fragments) {
+  std::vector<std::vector<Pair>> groups(size_t fragments, const std::atomic<bool>& abandoned) {
     std::vector<std::vector<Pair>> found;
-    for (uint32_t start = 0; start < pairs_.size(); ++start) {
+    for (uint32_t start = 0; start < pairs_.size() && !abandoned; ++start) {
       if (used_[start]) continue;
       take(start);
       join(pairs_[start].a);
@@ -89,6 +91,8 @@ class NeighbourSampler final : public Sampler {
         seed_(seed),
         fragments_(fragments) {}
 
+  ~NeighbourSampler() override { abandoned_ = true; }
+
   std::vector<Pair> read(uint64_t epoch, uint64_t first, uint64_t count) override {
     std::vector<Pair> pairs;
     for (uint64_t at = first; at < first + count; ++at) {
@@ -102,16 +106,29 @@ class NeighbourSampler final : public Sampler {
  private:
   using Window = std::pair<uint64_t, uint64_t>;  // an epoch, and a place in it
 
+  Window after(Window window) const {
+    const bool ends_epoch = (window.second + 1) * kWindowPairs >= pairs_per_epoch_;
+    return ends_epoch ? Window{window.first + 1, 0} : Window{window.first, window.second + 1};
+  }
+
+  // Grouping takes seconds, so the next window is grouped while this one is trained on.
   void load(Window window) {
+    if (window_) grouped_ = next_.get();
+    if (!window_ || window != after(*window_)) grouped_ = group(window);
+    window_ = window;
+    next_ = std::async(std::launch::async, &NeighbourSampler::group, this, after(window));
+  }
+
+  std::vector<Pair> group(Window window) {
     const uint64_t first = window.second * kWindowPairs;
     const uint64_t count = std::min(kWindowPairs, pairs_per_epoch_ - first);
-    auto groups =
-        Grouping(order_.read(window.first, first, count), fragment_count_).groups(fragments_);
+    auto groups = Grouping(order_.read(window.first, first, count), fragment_count_)
+                      .groups(fragments_, abandoned_);
     // The groups found first are the largest.
     Random(mix(mix(seed_, window.first), window.second)).shuffle(groups);
-    grouped_.clear();
-    for (const auto& group : groups) grouped_.insert(grouped_.end(), group.begin(), group.end());
-    window_ = window;
+    std::vector<Pair> pairs;
+    for (const auto& linked : groups) pairs.insert(pairs.end(), linked.begin(), linked.end());
+    return pairs;
   }
 
   PairOrder order_;
@@ -121,6 +138,8 @@ class NeighbourSampler final : public Sampler {
   size_t fragments_;
   std::optional<Window> window_;
   std::vector<Pair> grouped_;
+  std::atomic<bool> abandoned_ = false;
+  std::future<std::vector<Pair>> next_;  // last, so that its thread ends first
 };
 
 }  // namespace

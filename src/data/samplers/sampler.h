@@ -27,7 +27,8 @@ std::unique_ptr<Sampler> make_neighbour_sampler(const Dataset& data, const std::
                                                 uint64_t seed, size_t fragments);
 
 // All pairs within random blocks of `fragments` of the split's fragments, listed or not. Throws
-// InputError unless the fragments' classes explain every label of the split.
+// InputError unless the fragments' classes explain every label of the split, and no other split
+// has a pair that a block could hold.
 std::unique_ptr<Sampler> make_block_sampler(const Dataset& data, const std::string& split,
                                             uint64_t seed, size_t fragments);
 

@@ -17,13 +17,15 @@ Segments part_of(const Segments& whole, int64_t first, int64_t last) {
   return part;
 }
 
-bool is_too_large(const at::Tensor& q, const Segments& queries, const Segments& keys, bool flash) {
+bool is_too_large(const at::Tensor& q, const Segments& queries, bool flash) {
   // Segments are one dimension of the kernels' grids.
   constexpr int64_t kMostSegments = 65535;
   constexpr int64_t kMostWorkspaceValues = int64_t{1} << 29;
   const int64_t count = queries.count();
-  // The backward pass of the kernel for fp32 needs room as if every segment were the longest.
-  const int64_t workspace = count * std::max(queries.longest, keys.longest) * q.size(1) * q.size(2);
+  // The backward pass of the kernel for fp32 needs room as if every segment had the most queries,
+  // in whole tiles.
+  const auto tiled = [](int64_t size) { return (size + 63) / 64 * 64; };
+  const int64_t workspace = count * tiled(queries.longest) * q.size(1) * tiled(q.size(2));
   return count > kMostSegments ||
          (!flash && q.requires_grad() && count > 1 && workspace > kMostWorkspaceValues);
 }
@@ -57,7 +59,7 @@ at::Tensor cuda_attention(const at::Tensor& q, const at::Tensor& k, const at::Te
     return cuda_attention(padded(q), padded(k), padded(v), queries, keys, scale).narrow(2, 0, size);
   }
   const bool flash = q.scalar_type() == at::kBFloat16 && size <= kLargestFlashSize;
-  if (is_too_large(q, queries, keys, flash)) return attend_in_halves(q, k, v, queries, keys, scale);
+  if (is_too_large(q, queries, flash)) return attend_in_halves(q, k, v, queries, keys, scale);
   if (flash) {
     return std::get<0>(at::_flash_attention_forward(q, k, v, queries.device_offsets,
                                                     keys.device_offsets, queries.longest,

@@ -15,7 +15,9 @@ struct BatchOptions {
 
   void declare(Schema& schema) {
     schema.text("train.sampler", sampler, {"random", "neighbours", "block"});
-    schema.integer("train.block_fragments", block_fragments, 2, 1024);
+    // A fragment's gradient is summed over its pairs in the activations' type, and bf16 runs out of
+    // digits at a few hundred.
+    schema.integer("train.block_fragments", block_fragments, 2, 128);
     schema.integer("train.pass_nodes", pass_nodes, 0, 1 << 24);
   }
 };

@@ -12,15 +12,14 @@ namespace {
 
 constexpr uint64_t kDropoutStream = 0xd0;
 
-// A CPU wants activations that stay in its cache; a GPU wants enough work to hide its launches.
+// A CPU wants activations that stay in its cache.
 constexpr int64_t kPassNodesForEachThread = 1024;
-constexpr int64_t kGpuPassNodes = 1 << 19;
 // On a CPU, linked pairs may encode this many passes' nodes rather than a fragment twice.
 constexpr int64_t kMostEncodedPasses = 16;
 
 int64_t pass_nodes_for(const BatchOptions& options, const Placement& placement) {
   if (options.pass_nodes > 0) return options.pass_nodes;
-  return placement.device.is_cuda() ? kGpuPassNodes
+  return placement.device.is_cuda() ? placement.gpu_batch_nodes
                                     : kPassNodesForEachThread * at::get_num_threads();
 }
 

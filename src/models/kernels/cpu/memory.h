@@ -49,7 +49,7 @@ class Lookahead {
   // Rows may lie past the end of their tensor, as prefetching never faults.
   template <class Value>
   void add(Rows<Value> matrix, int64_t rows, int64_t columns) {
-    if (rows <= 0) return;
+    if (rows <= 0 || count_ == kMostRegions) return;
     constexpr int64_t kSize = sizeof(Value);
     regions_[count_++] = {reinterpret_cast<const char*>(matrix.first), matrix.stride * kSize,
                           columns * kSize, rows, 0};
@@ -74,13 +74,14 @@ class Lookahead {
  private:
   static constexpr int64_t kRunBytes = 256;
   static constexpr int kRunsATile = 3;
+  static constexpr int kMostRegions = 8;
 
   struct Region {
     const char* row;
     int64_t stride, bytes, rows, done;
   };
 
-  Region regions_[8];
+  Region regions_[kMostRegions];
   int count_ = 0;
   int current_ = 0;
 };

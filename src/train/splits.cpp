@@ -1,0 +1,24 @@
+#include "train/splits.h"
+
+#include "base/error.h"
+#include "eval/evaluate.h"
+
+namespace magnet {
+
+// A data set need not have the default validation and test splits, but any other name that is
+// missing is a mistake.
+bool check_splits(const TrainConfig& config, const Dataset& data) {
+  if (data.split(config.loop.split).pairs == 0) {
+    throw InputError("split {} of {} has no pairs", config.loop.split, config.data);
+  }
+  const ValidationOptions defaults;
+  if (config.validation.final_splits != defaults.final_splits) {
+    for (const std::string& name : config.validation.final_splits) data.split(name);
+  }
+  const std::string& name = config.validation.split;
+  if (name.empty() || (name == defaults.split && !data.has_split(name))) return false;
+  require_both_labels(data.split(name));
+  return true;
+}
+
+}  // namespace magnet
