@@ -9,17 +9,18 @@ from typing import Any, cast
 
 import torch
 
-from peer.jobs import FORMS, resolve_form
+from peer.jobs import CHUNK_NODES, FORMS, resolve_form
 from peer.throughput import positive
 from throughput.program import ROOT
 
 TASKS = ["train", "scaling", "score", "largest", "f1"]
-# About five minutes on two cores, and a minute on a GPU.
+# About ten minutes on two cores, and a minute on a GPU.
 DEFAULTS: dict[str, dict[str, object]] = {
     "cpu": {
         "tasks": ["train", "scaling", "score", "largest"],
         "precisions": ["fp32", "bf16"],
         "forms": ["batched", "loop"],
+        "peer_chunks": [1024, 4096],
         "batches": [10, 64],
         "train_pairs": 192,
         "warm_up": 1,
@@ -29,6 +30,7 @@ DEFAULTS: dict[str, dict[str, object]] = {
         "tasks": ["train", "score"],
         "precisions": ["bf16"],
         "forms": ["batched"],
+        "peer_chunks": [CHUNK_NODES["cuda"]],
         "batches": [128, 512, 1024],
         "train_pairs": 12288,
         "warm_up": 4,
@@ -54,7 +56,7 @@ class Options:
     scaling_batch: int
     train_pairs: int
     race_pairs: int
-    peer_chunk_nodes: int | None
+    peer_chunks: list[int]
     warm_up: int
     score_split: str
     score_fragments: int
@@ -92,7 +94,14 @@ def make_parser() -> argparse.ArgumentParser:
     by_device("--batch", "batches", "global batches", nargs="+", type=positive, metavar="N")
     size("--scaling-batch", 64, "the global batch of the task scaling")
     by_device("--train-pairs", "train_pairs", "timed in each run", type=positive, metavar="N")
-    add("--peer-chunk-nodes", type=positive, metavar="N", help="at once in the peer, a thread")
+    by_device(
+        "--peer-chunks",
+        "peer_chunks",
+        "nodes at once in the batched peer, for each thread",
+        nargs="+",
+        type=positive,
+        metavar="N",
+    )
     size("--race-pairs", 30, "on which the per-pair loop must keep up to be trained in full")
     by_device("--warm-up", "warm_up", "steps before the clock starts", type=positive, metavar="N")
     add("--score-split", default="test")

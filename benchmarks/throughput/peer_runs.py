@@ -19,6 +19,7 @@ class Variant:
     form: str
     precision: str
     layout: Layout
+    chunk_nodes: int | None
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,11 @@ class Work:
 
 def variants(bench: Bench) -> list[Variant]:
     return [
-        Variant(form, precision, layout)
+        Variant(form, precision, layout, chunk_nodes)
         for form in bench.options.forms
         for precision in bench.peer_precisions
         for layout in bench.layouts
+        for chunk_nodes in ([None] if form == "loop" else bench.options.peer_chunks)
     ]
 
 
@@ -62,7 +64,7 @@ def run(bench: Bench, work: Work, variant: Variant) -> tuple[Result, list[float]
         form=variant.form,
         device=bench.options.device,
         precision=variant.precision,
-        chunk_nodes=bench.options.peer_chunk_nodes,
+        chunk_nodes=variant.chunk_nodes,
     )
     if bench.on_gpu:
         ranks = [measure_on_gpu(job)]
@@ -70,7 +72,7 @@ def run(bench: Bench, work: Work, variant: Variant) -> tuple[Result, list[float]
         ranks = on_ranks(partial(measure, job), variant.layout.processes, variant.layout.threads)
     pairs = sum(rank.pairs for rank in ranks)
     result = Result(
-        contender=variant.form,
+        contender=f"{variant.form}/{variant.chunk_nodes}" if variant.chunk_nodes else variant.form,
         precision=variant.precision,
         layout=variant.layout,
         batch=work.batch,
