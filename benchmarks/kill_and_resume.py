@@ -65,6 +65,19 @@ def outcome(run: Path) -> dict[str, Any]:
     return found
 
 
+def rank_pids(launcher: int) -> dict[int, int]:
+    """By rank, the processes that are running below a launcher."""
+    pids: dict[int, int] = {}
+    with contextlib.suppress(OSError):  # it has just ended
+        for entry in Path(f"/proc/{launcher}/environ").read_bytes().split(b"\0"):
+            if entry.startswith(b"PMIX_RANK="):
+                return {int(entry.removeprefix(b"PMIX_RANK=")): launcher}
+        for children in Path(f"/proc/{launcher}/task").glob("*/children"):
+            for child in children.read_text().split():
+                pids |= rank_pids(int(child))
+    return pids
+
+
 class Job:
     """One launch of `magnet train`."""
 
@@ -84,12 +97,8 @@ class Job:
             require(time.monotonic() < deadline, f"the job hangs:\n{self.log.read_text()}")
             time.sleep(0.0002)
 
-    def ranks(self) -> list[int]:
-        lists = Path(f"/proc/{self.launcher.pid}/task").glob("*/children")
-        return [int(pid) for path in lists for pid in path.read_text().split()]
-
     def send(self, number: int) -> None:
-        for pid in self.ranks():
+        for pid in rank_pids(self.launcher.pid).values():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
 

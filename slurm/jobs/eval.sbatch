@@ -7,4 +7,5 @@
 # shellcheck source=slurm/lib/job.sh
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
+[[ -z $device || " $*" == *" --device"* ]] || set -- "$@" --device cuda
 on_ranks eval "$@"

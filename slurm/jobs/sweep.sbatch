@@ -7,4 +7,5 @@
 # shellcheck source=slurm/lib/job.sh
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
-resumable "$MAGNET_BUILD/magnet" sweep "$@" --work --launcher "${start_ranks[*]@Q}"
+resumable "$MAGNET_BUILD/magnet" sweep "$1" ${device:+"$device"} "${@:2}" \
+  --work --launcher "${start_ranks[*]@Q}"

@@ -8,5 +8,5 @@
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
 # Each start may get other nodes. Their placement and network go into the log first.
-on_ranks doctor
-on_ranks train "$1" ${gpu:+train.device=cuda} "${@:2}"
+on_ranks doctor ${device:+"$device"}
+on_ranks train "$1" ${device:+"$device"} "${@:2}"

@@ -7,5 +7,4 @@
 # shellcheck source=slurm/lib/job.sh
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
-# With GPUs paid for, falling back to the CPU must be an error.
-on_ranks train "$1" ${gpu:+train.device=cuda} "${@:2}"
+on_ranks train "$1" ${device:+"$device"} "${@:2}"

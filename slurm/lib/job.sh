@@ -31,6 +31,10 @@ else
   fi
 fi
 
+# With GPUs paid for, falling back to the CPU must be an error.
+# shellcheck disable=SC2034 # for the batch scripts
+device=${gpu:+train.device=cuda}
+
 # resumable COMMAND...: returns if the command succeeds, and else ends or requeues the job.
 resumable() {
   local status=0

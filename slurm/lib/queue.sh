@@ -42,7 +42,7 @@ enqueue() {
   local job=$1 queue=$partition gpus='' log=%x-%j.log
   shift
   case $job in
-    preprocess | collect) queue=${cpu_partition:-$partition} ;;
+    preprocess | plan | collect) queue=${cpu_partition:-$partition} ;;
     # Not --gpus-per-task, which hides the other GPUs from a rank and can break NCCL.
     *) gpus=${gpu:+$gpu:$ranks_per_node} ;;
   esac

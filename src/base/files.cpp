@@ -24,10 +24,12 @@ std::system_error write_error(int error, const fs::path& path) {
 
 std::string read_file(const fs::path& path) {
   if (fs::is_directory(path)) throw InputError("{} is a folder, not a file", path.string());
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::ifstream file(path, std::ios::binary);
   std::ostringstream content;
-  content << file.rdbuf();
+  // Copying nothing counts as a failure.
+  if (file.peek() != std::ifstream::traits_type::eof()) content << file.rdbuf();
+  if (!file || !content)
+    throw UnreadableFile("cannot read {}: {}", path.string(), std::strerror(errno));
   return std::move(content).str();
 }
 

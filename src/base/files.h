@@ -6,9 +6,17 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
+
 namespace magnet {
 
-// Throws InputError if the file cannot be read.
+// Says nothing about the content: the permissions or the file system may be at fault.
+class UnreadableFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// Throws UnreadableFile, or InputError for a folder.
 std::string read_file(const std::filesystem::path& path);
 
 // Returns errno, or zero.

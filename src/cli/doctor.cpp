@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "dist/watchdog.h"
 #include "doctor/exchange.h"
 #include "doctor/report.h"
 #include "doctor/survey.h"
@@ -19,13 +20,16 @@ void run(const Arguments& arguments, World& world, const Launch& launch) {
   RuntimeOptions options;
   Schema schema;
   options.declare(schema);
+  double timeout_seconds = Watchdog::kDefaultSeconds;
+  schema.real("train.timeout_seconds", timeout_seconds, {.low = Watchdog::kLeastSeconds});
   schema.apply(parse_overrides(arguments.overrides));
   // Of tasks that have not found each other, one reports. The rest must not fail, or the launcher
   // might end that one before it has spoken.
   if (world.communicator().size() == 1 && launch.task != 0) return;
 
+  const Watchdog watchdog(world.communicator(), timeout_seconds);
   JobFacts job = survey(world, options, launch);
-  // Shown at once, because a broken network hangs in the next step.
+  // Shown at once, because a broken network stalls in the next step.
   if (!arguments.json) std::cout << placement_text(job) << std::flush;
   if (can_run(diagnose(job))) job.exchange = time_all_reduce(world, options);
 

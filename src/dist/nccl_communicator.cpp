@@ -117,6 +117,7 @@ void NcclCommunicator::broadcast(void* data, size_t bytes, int root) {
 }
 
 void NcclCommunicator::finish_enqueued() {
+  const Waiting waiting;
   const std::scoped_lock lock(nccl_mutex_);
   if (comm_ == nullptr) fail("an earlier collective failed");
   for (bool finished = false; !finished; std::this_thread::yield()) {
@@ -134,7 +135,7 @@ void NcclCommunicator::finish_enqueued() {
 // it. This waits for NCCL's host side, such as the making of connections, and not for the device.
 void NcclCommunicator::await_acceptance(std::string_view call, ncclResult_t status) {
   const Waiting waiting;
-  for (const Stopwatch waited; status == ncclInProgress; status = state_of(comm_)) {
+  for (AwakeTime waited; status == ncclInProgress; status = state_of(comm_)) {
     if (waited.seconds() > timeout_seconds_) fail(timeout(call, timeout_seconds_));
     std::this_thread::yield();
   }

@@ -10,8 +10,8 @@
 #include <string>
 #include <thread>
 
-#include "base/stopwatch.h"
 #include "dist/activity.h"
+#include "dist/awake_time.h"
 #include "dist/communicator.h"
 #include "dist/end_job.h"
 
@@ -67,7 +67,7 @@ class NcclCommunicator final : public Communicator {
 
   std::mutex queue_mutex_;
   std::deque<Enqueued> queue_;
-  Stopwatch oldest_waits_;  // since its turn came
+  AwakeTime oldest_waits_;  // since its turn came
 
   bool reported_ = false;
   std::jthread watcher_;

@@ -18,6 +18,24 @@ namespace {
 
 constexpr double kSecondsToAwaitOtherFailures = 3;
 constexpr unsigned kMostSecondsToFail = 30;
+constexpr unsigned kMostSecondsToStartOrLeave = 900;
+
+// MPI may hang on a broken network in starting and in leaving, when no watchdog is there to notice.
+// SIGALRM then ends the process. An earlier, running alarm stays as it is.
+class Alarm {
+ public:
+  explicit Alarm(unsigned seconds) : earlier_(::alarm(seconds)) {
+    if (earlier_ != 0) ::alarm(earlier_);
+  }
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() {
+    if (earlier_ == 0) ::alarm(0);
+  }
+
+ private:
+  unsigned earlier_;
+};
 
 bool started_by_launcher() {
   constexpr std::array kRankVariables = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
@@ -58,6 +76,7 @@ World::World() {
     communicator_ = std::make_unique<SoloCommunicator>();
     return;
   }
+  const Alarm alarm(kMostSecondsToStartOrLeave);
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
@@ -78,13 +97,14 @@ World::World() {
 World::~World() = default;
 
 void World::finish() {
-  if (mpi_) MPI_Finalize();
+  if (!mpi_) return;
+  const Alarm alarm(kMostSecondsToStartOrLeave);
+  MPI_Finalize();
   mpi_.reset();
 }
 
 void World::fail(std::string_view message, int status) {
   const int rank = communicator_->rank();
-  // MPI may hang on a broken network even in leaving it.
   if (mpi_) ::alarm(kMostSecondsToFail);
   if (!mpi_ || all_ranks_arrive(mpi_->failures)) {
     log_info("magnet: {}", message);

@@ -44,7 +44,8 @@ std::optional<Standing> standing_at(Trials trials, size_t candidate, size_t rung
 
 void sort_best_first(std::vector<Standing>& standings) {
   std::ranges::sort(standings, {}, [](const Standing& one) {
-    return std::tuple(-static_cast<int64_t>(one.rung), -one.mean_f1, one.mean_loss, one.candidate);
+    return std::tuple(-static_cast<int64_t>(one.rung), -static_cast<int64_t>(one.seeds),
+                      -one.mean_f1, one.mean_loss, one.candidate);
   });
 }
 

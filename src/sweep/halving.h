@@ -20,7 +20,8 @@ struct Standing {
   double mean_loss = 0;
 };
 
-// Each candidate at its furthest rung: further rungs first, then by F1, then by loss. Candidates
+// Each candidate at its furthest rung: further rungs first, then by seeds (so that none wins on its
+// one lucky survivor), then by F1, then by loss. Candidates
 // with no score, or whose trials have all failed, are left out.
 std::vector<Standing> leaderboard(const Plan& plan, const History& history);
 

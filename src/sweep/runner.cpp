@@ -1,5 +1,6 @@
 #include "sweep/runner.h"
 
+#include <cmath>
 #include <csignal>
 #include <future>
 #include <list>
@@ -19,6 +20,9 @@ namespace {
 
 constexpr auto kPollPause = std::chrono::milliseconds(25);
 constexpr double kSecondsBetweenLooks = 2;
+constexpr int kFailuresBeforeHoldingBack = 3;
+constexpr double kMostSecondsToHoldBack = 600;
+constexpr auto kPauseWhileHoldingBack = std::chrono::milliseconds(500);
 
 bool stop_signalled() {
   return stop_signal() != 0;
@@ -44,11 +48,18 @@ class Runner {
   bool run(Until until) {
     bool has_news = true;
     for (Stopwatch since_look; !stop_signalled(); std::this_thread::sleep_for(kPollPause)) {
+      if (holds_back()) {
+        reap();
+        has_news = true;
+        std::this_thread::sleep_for(kPauseWhileHoldingBack);
+        continue;
+      }
       if (has_news || since_look.seconds() > kSecondsBetweenLooks) {
         fill_slots();
         since_look.restart();
       }
-      if (active_.empty() && taken_.empty()) return !idle_.empty() && !stop_signalled();
+      if (active_.empty() && (idle_.empty() || taken_.empty()))
+        return !idle_.empty() && !stop_signalled();
       if (active_.empty() && until == Until::nothing_due) {
         if (!outlive_a_holder()) return !stop_signalled();
         has_news = true;
@@ -77,9 +88,21 @@ class Runner {
     Training training;
   };
 
+  // A broken node fails a trial in seconds, and would use up the sweep while sound ones train. But
+  // the trials themselves may be at fault, so it only waits, and only while others are at work.
+  bool holds_back() {
+    if (failures_in_a_row_ < kFailuresBeforeHoldingBack ||
+        since_failure_.seconds() >
+            std::min(std::exp2(failures_in_a_row_), kMostSecondsToHoldBack)) {
+      return false;
+    }
+    return std::ranges::any_of(journal_.read(), [](const TrialHistory& trial) {
+      return !trial.failure && trial.rungs_started > trial.scores.size();
+    });
+  }
+
   void fill_slots() {
     while (!idle_.empty() && !stop_signalled() && claim_a_job()) continue;
-    if (idle_.empty()) taken_.clear();
   }
 
   // Returns whether it got a claim. If not, taken_ holds exactly the due trials that others have.
@@ -149,10 +172,13 @@ class Runner {
       log_warning("{} now belongs to another worker, as this one was silent too long", name(job));
     } else if (score != nullptr) {
       journal_.record_score(job, *score);
+      failures_in_a_row_ = 0;
       log_info("{} has validation F1 {:.4f} after {}", name(job), score->f1,
                format_duration(score->seconds));
     } else {
       journal_.record_failure(job, failure->reason);
+      ++failures_in_a_row_;
+      since_failure_.restart();
       log_warning("{} failed: {}", name(job), failure->reason);
     }
   }
@@ -169,6 +195,8 @@ class Runner {
   std::list<Active> active_;
   // By trial. A lease times its holder's silence from one attempt to the next, so it is kept.
   std::map<size_t, std::unique_ptr<Lease>> taken_;
+  int failures_in_a_row_ = 0;
+  Stopwatch since_failure_;
 };
 
 }  // namespace

@@ -94,6 +94,8 @@ std::optional<Checkpoint> Checkpoint::newest_whole(const fs::path& run) {
   for (const int64_t step : std::views::reverse(steps)) {
     try {
       return Checkpoint(run, step);
+    } catch (const UnreadableFile&) {
+      throw;
     } catch (const InputError& damage) {
       log_warning("{}", damage.what());
     }

@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from kill_and_resume import rank_pids
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MAGNET_BUILD", ROOT / "build/cpu")).resolve()
 PATIENCE_SECONDS = 600
@@ -54,7 +56,7 @@ class Job:
 
     def __exit__(self, *error):
         if self.process.poll() is None:
-            for pid in self.rank_pids().values():
+            for pid in rank_pids(self.process.pid).values():
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             self.process.kill()
@@ -64,19 +66,9 @@ class Job:
     def log(self):
         return Path(self.output.name).read_text(errors="replace")
 
-    def rank_pids(self):
-        pids = {}
-        for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
-            with contextlib.suppress(OSError):
-                for pid in children.read_text().split():
-                    for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
-                        if entry.startswith(b"PMIX_RANK="):
-                            pids[int(entry.split(b"=")[1])] = int(pid)
-        return pids
-
     def send(self, number, rank=None):
         """Signals one rank, or else the process that was started."""
-        os.kill(self.process.pid if rank is None else self.rank_pids()[rank], number)
+        os.kill(self.process.pid if rank is None else rank_pids(self.process.pid)[rank], number)
 
     def wait_until(self, ready):
         deadline = time.monotonic() + PATIENCE_SECONDS

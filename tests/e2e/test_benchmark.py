@@ -52,7 +52,7 @@ def benchmark(module, *words, folder):
 def test_one_command_runs_every_contender_on_the_same_work(run, tmp_path):
     words = [ROOT / "examples/corpus", "--set", *TINY, "--precision", "fp32", "--model", run]
     words += ["--batch", 4, "--scaling-batch", 4, "--train-pairs", 8, "--race-pairs", 4]
-    words += ["--score-fragments", 5, "--loop-pairs", 3]
+    words += ["--score-fragments", 5, "--loop-pairs", 3, "--peer-chunks", 500]
     text, record = benchmark("throughput", *words, folder=tmp_path)
     tasks = record["tasks"]
     assert list(tasks) == ["train", "scaling", "score", "largest", "f1"]
@@ -62,7 +62,7 @@ def test_one_command_runs_every_contender_on_the_same_work(run, tmp_path):
     for name, pairs in (("train", 8), ("score", 10)):
         results = tasks[name]["results"]
         assert [r["contender"] for r in results] == [
-            contender for contender in ("magnet", "batched", "loop") for _ in range(layouts)
+            contender for contender in ("magnet", "batched/500", "loop") for _ in range(layouts)
         ]
         whole = [result for result in results if not result["partial"]]
         assert {(r["pairs"], r["flops"]) for r in whole} == {(pairs, whole[0]["flops"])}

@@ -35,8 +35,8 @@ def test_a_run_that_signals_stop_ends_like_an_unbroken_one(example_data, tmp_pat
     run = tmp_path / "stopped"
     to_the_launcher = None
     for number, rank in (
-        (signal.SIGUSR1, to_the_launcher),
-        (signal.SIGUSR2, 1),
+        (signal.SIGUSR2, to_the_launcher),
+        (signal.SIGUSR1, 1),
         (signal.SIGTERM, 0),
         (signal.SIGINT, 1),
     ):

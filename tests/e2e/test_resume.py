@@ -1,5 +1,6 @@
 """Checkpoints, and runs that go on from them."""
 
+import re
 import shutil
 import signal
 
@@ -151,6 +152,15 @@ def test_resuming_never_trades_the_best_model_for_a_worse_one(example_data, tmp_
     assert magnet_json("eval", tmp_path, "--data", example_data, "--split", "valid")["f1"] >= best
 
 
+def test_a_checkpoint_that_cannot_be_read_is_not_taken_for_damaged(example_data, tmp_path):
+    train(example_data, tmp_path, "checkpoint.every_steps=10")
+    newest = checkpoint_path(tmp_path, 20)
+    newest.unlink()
+    newest.symlink_to("/proc/self/mem")  # opens, and fails to read, even for root
+    assert "cannot read" in train(example_data, tmp_path, status=2).stderr
+    assert newest.is_symlink()
+
+
 def test_a_second_job_is_refused_until_the_first_falls_silent(example_data, tmp_path):
     with endless_job(example_data, tmp_path, "train.timeout_seconds=5") as first:
         first.wait_until(lambda: steps_logged(tmp_path))
@@ -160,7 +170,8 @@ def test_a_second_job_is_refused_until_the_first_falls_silent(example_data, tmp_
         train(example_data, tmp_path)
         expected = outcome(tmp_path)
         first.send(signal.SIGCONT)
-        assert "has lost its claim" in first.wait(status=1)
+        # If it was stopped within a save, its half-written file is gone.
+        assert re.search("has lost its claim|cannot write", first.wait(status=1))
     assert outcome(tmp_path) == expected
 
 

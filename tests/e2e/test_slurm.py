@@ -2,8 +2,10 @@
 
 import csv
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -11,6 +13,8 @@ from machine import processes_of, require, require_root_and, wait_until
 from program import BUILD, ROOT
 from runs import SMALL, last_checkpoint, losses, steps_logged, train, train_arguments
 from slurm_cluster import CPUS, PROGRAMS, running_cluster
+
+from kill_and_resume import rank_pids
 
 CONFIG = ROOT / "configs/fast.yaml"
 CORPUS = ROOT / "examples/corpus"
@@ -130,6 +134,16 @@ def test_the_pipeline_runs_from_source_to_test_table(user, launcher):
     by_type = json.loads((folder / "run/results.json").read_text())["test"]["by_type"]
     assert table == {name: [str(t["pairs"]), str(t["found"])] for name, t in by_type.items()}
     assert len((folder / "predictions.txt").read_text().splitlines()) == 100
+
+
+def test_the_pipeline_runs_a_sweep_and_tests_its_best_config(user):
+    user.configure("sweep_at_once=1")
+    sweep = write_sweep(user.home, [1e-9, 0.002])
+    jobs = user.submit(CORPUS, sweep, "work", script="pipeline")
+    assert user.outcomes(*jobs) == ["COMPLETED"] * 2, user.log()
+    best = user.home / "work/sweep" / read_results(user.home / "work/sweep")[0]["run"]
+    assert losses(user.home / "work/run") == pytest.approx(losses(best), abs=1e-4)
+    assert (user.home / "work/predictions.txt").exists(), user.log()
 
 
 def test_a_failed_stage_cancels_the_later_ones(user):
@@ -263,6 +277,14 @@ def test_a_preempted_job_resumes(user, example_data, launcher, partition):
     user.await_step(first + 1)
     assert "resuming after step" in user.log()
     assert user.cluster.show(job)["Restarts"] == "1"
+
+
+def test_a_rank_that_dies_under_srun_fails_the_job(user, example_data):
+    job = user.start_training(example_data, settings=["train.timeout_seconds=5"])
+    ranks = {rank: pid for top in processes_of(user.run) for rank, pid in rank_pids(top).items()}
+    os.kill(ranks[1], signal.SIGKILL)
+    assert user.state_once_stopped(job) == "FAILED"
+    assert "task 1" in user.log()
 
 
 def test_a_sweep_runs_as_a_throttled_array_despite_a_failed_trial(user, example_data):

@@ -27,7 +27,7 @@ values = dict(re.findall(r"(\\w+): (.*)", config.read_text()))
 signal.signal(signal.SIGUSR2, lambda *_: (time.sleep(0.2), (run / "saved").touch(), sys.exit(75)))
 with (controls / "calls").open("a") as calls:
     print(run.name, values["max_steps"], os.getpid(), file=calls)
-while (controls / "hold").exists():
+while (controls / "hold").exists() or (controls / f"hold-{run.name}").exists():
     time.sleep(0.01)
 if (ending := controls / f"exit-{run.name}").exists():
     print("magnet: =told to")
@@ -188,6 +188,23 @@ def test_a_failed_trial_is_listed_with_its_reason_and_runs_again_only_on_request
     sweep.run("--retry", *sweep.fake)
     assert sweep.statuses() == ["done", "done"]
     assert [call[0] for call in sweep.calls()] == ["0000", "0001", "0000"]
+
+
+def test_a_worker_that_keeps_failing_leaves_the_next_trials_to_a_sound_one(sweep):
+    sweep.write("grid: {model.dropout: [0.1, 0.2, 0.3, 0.4, 0.5]}")
+    (sweep.folder / "hold-0000").touch()
+    for trial in ("0001", "0002", "0003"):
+        (sweep.folder / f"exit-{trial}").write_text("1")
+    sound = sweep.start("--work", *sweep.fake)
+    wait_until(sweep.calls)
+    broken = sweep.start("--work", *sweep.fake)
+    wait_until(lambda: len(sweep.calls()) >= 4)
+    time.sleep(1)
+    assert len(sweep.calls()) == 4
+    (sweep.folder / "hold-0000").unlink()
+    assert (sound.wait(60), broken.wait(60)) == (0, 0)
+    sweep.run("--collect")
+    assert sweep.statuses() == ["done", "failed", "failed", "failed", "done"]
 
 
 def test_a_sweep_whose_trials_all_fail_fails_with_the_trainers_error(sweep):
