@@ -20,7 +20,8 @@ std::vector<uint64_t> colours_of(const GraphBatch& batch, int64_t rounds) {
   const auto* offsets = batch.features.offsets.const_data_ptr<int32_t>();
   const auto* columns = batch.features.columns.const_data_ptr<int32_t>();
   for (size_t node = 0; node < colours.size(); ++node) {
-    for (const int32_t row : row_of(offsets, columns, node)) colours[node] = mix(colours[node], row);
+    for (const int32_t row : row_of(offsets, columns, node))
+      colours[node] = mix(colours[node], row);
   }
   offsets = batch.adjacency.offsets.const_data_ptr<int32_t>();
   columns = batch.adjacency.columns.const_data_ptr<int32_t>();
@@ -47,7 +48,8 @@ Twins::Twins(const GraphBatch& batch, int64_t layers) {
   std::unordered_map<uint64_t, int32_t> classes;
   for (int64_t graph = 0; graph < batch.graphs.count(); ++graph) {
     classes = {};
-    for (int32_t node = batch.graphs.offsets[graph]; node < batch.graphs.offsets[graph + 1]; ++node) {
+    for (int32_t node = batch.graphs.offsets[graph]; node < batch.graphs.offsets[graph + 1];
+         ++node) {
       const auto [found, is_new] = classes.try_emplace(colours[node], first_members.size());
       if (is_new) {
         first_members.push_back(node);

@@ -116,7 +116,9 @@ def test_two_hosts_train_like_one(hosts, example_data, tmp_path):
     assert losses(two) == losses(one)
     weights, expected = last_checkpoint(two), last_checkpoint(one)
     assert all(weights[name].tobytes() == tensor.tobytes() for name, tensor in expected.items())
-    assert hosts.bytes_received() > 20 * 20_000 * 4  # each step's gradient crossed the link
+    # Each step's gradient crossed the link, but for the embedding rows that it did not touch.
+    dense = [name for name in weights if not name.startswith(("adam.", "embedding."))]
+    assert hosts.bytes_received() > 20 * sum(weights[name].nbytes for name in dense)
 
 
 def test_the_far_rank_gets_the_settings_and_the_stop_signal(hosts, example_data, tmp_path):

@@ -220,8 +220,10 @@ TEST_P(Kernel, AttentionTakesAKeyWithACountAsSoManyEqualKeys) {
         const auto repeated = [&](const at::Tensor& rows) {
           return rows.repeat_interleave(keys.counts, 0).tensor_split(at::IntArrayRef{boundary});
         };
-        const Tensors qs = by_segment(in[0], queries.offsets), ks = repeated(in[1]), vs = repeated(in[2]);
-        return at::cat({plain_attention(qs[0], ks[0], vs[0]), plain_attention(qs[1], ks[1], vs[1])});
+        const Tensors qs = by_segment(in[0], queries.offsets), ks = repeated(in[1]),
+                      vs = repeated(in[2]);
+        return at::cat(
+            {plain_attention(qs[0], ks[0], vs[0]), plain_attention(qs[1], ks[1], vs[1])});
       },
       {exact_input({20, 2, 7}), exact_input({126, 2, 7}), exact_input({126, 2, 7})});
 }

@@ -100,7 +100,8 @@ TEST_F(OnExample, ScoringInSmallTilesAndBatchesChangesNoScore) {
 TEST_F(OnExample, TwinsAreNodesToWhichAGcnGivesEqualStates) {
   const Placement exact{at::kCPU, at::kDouble};
   const GraphBatch batch = upload(packer.pack_graphs(data.fragments_of("train")), exact);
-  const at::Tensor table = at::randn({detector.vocabulary.rows(config.model->inputs()), 8}, at::kDouble);
+  const at::Tensor table =
+      at::randn({detector.vocabulary.rows(config.model->inputs()), 8}, at::kDouble);
   for (const int64_t layers : {1, 2, 3}) {
     Parameters parameters(1);
     const ResidualGcn gcn(parameters, "gcn", 8, layers);

@@ -39,8 +39,13 @@ TEST(Halving, KeepsAPromotionThatHasBegunWhenABetterCandidateArrives) {
 }
 
 TEST(Halving, GoesOnWithTheSeedsThatHaveNotFailed) {
-  const History history = {failed_after({}), scored({0.9}), scored({0.5}), scored({0.5})};
+  const History history = {failed_after({}), scored({0.9}), scored({0.5}), failed_after({})};
   EXPECT_EQ(due_jobs(blank_plan(2, {1, 2}, kTwoRungs), history), (Jobs{{1, 1}}));
+}
+
+TEST(Halving, PrefersAllSeedsToOneLuckySurvivor) {
+  const History history = {failed_after({}), scored({0.9}), scored({0.5}), scored({0.5})};
+  EXPECT_EQ(due_jobs(blank_plan(2, {1, 2}, kTwoRungs), history), (Jobs{{2, 1}, {3, 1}}));
 }
 
 TEST(Halving, GivesAFailedCandidatesPlaceToTheNextBest) {

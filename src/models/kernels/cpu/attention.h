@@ -50,7 +50,8 @@ class AttentionHead : Products<Format> {
       for (int64_t i = 0; i < round_up(count, kLanes); ++i) peaks[i] *= to_exponent;
       for (int64_t key = 0; key < task.keys; key += kKeys) {
         const int64_t some = smaller(kKeys, task.keys - key);
-        exponentiate(scores.from(key), counts_from(task, key), some, count, to_exponent, peaks, sums);
+        exponentiate(scores.from(key), counts_from(task, key), some, count, to_exponent, peaks,
+                     sums);
         multiply(ahead, transposed(across(scores.from(key), some, count, packed)),
                  values.from(words(key)), out, count, some, size, key > 0);
       }
@@ -199,14 +200,15 @@ class AttentionHead : Products<Format> {
 
   // Replaces each score by its key's count times 2^(factor * score - offset), and adds those up for
   // each query.
-  static void exponentiate(Rows<Real> scores, Rows<const Real> key_counts, int64_t keys, int64_t count, Real factor,
-                           const Real* offsets, Real* sums) {
+  static void exponentiate(Rows<Real> scores, Rows<const Real> key_counts, int64_t keys,
+                           int64_t count, Real factor, const Real* offsets, Real* sums) {
     for (int64_t lane = 0; lane < count; lane += kLanes) {
       const Vector<Real> offset = load(offsets + lane);
       Vector<Real> sum = {};
 #pragma GCC unroll 4
       for (int64_t key = 0; key < keys; ++key) {
-        const Vector<Real> weight = *key_counts[key] * power_of_two(load(scores[key] + lane) * factor - offset);
+        const Vector<Real> weight =
+            *key_counts[key] * power_of_two(load(scores[key] + lane) * factor - offset);
         store(scores[key] + lane, weight);
         sum += weight;
       }
