@@ -26,6 +26,8 @@ RECIPE = (
     "model.head_size=8",
     "model.ffn_width=24",
     "model.dropout=0.1",
+    "loss.embedding_steps=12",
+    "loss.matched_share=0.5",
     "schedule.warmup_steps=5",
     "schedule.plateau_factor=0.5",
     "train.batch_size=8",
@@ -33,6 +35,7 @@ RECIPE = (
     "train.device=cpu",
     "train.threads=1",
     "eval.every_steps=10",
+    "eval.every_epoch=true",
     "checkpoint.every_steps=4",
 )
 ENDLESS = 10**9

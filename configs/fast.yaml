@@ -1,4 +1,5 @@
 # The whole MAGNET architecture, narrower, with a recipe that learns in minutes on a CPU.
+# docs/results.md says how it was chosen.
 seed: 1
 
 model:
@@ -11,7 +12,9 @@ model:
   ffn_width: 128
   set2set_steps: 3
   dropout: 0.1
+  token_dropout: 0.15
   embedding_std: 0.1
+  gate_bias: 3 # the second stage starts from what the embedding has learnt
   sub_tokens: true
   statement_tokens: true
   hash_buckets: 512
@@ -21,6 +24,9 @@ loss:
   name: logistic
   scale: 10
   margin: 0.5
+  embedding_weight: 1
+  embedding_steps: 2500
+  matched_share: 0.125
 
 optimizer:
   learning_rate: 0.002
@@ -34,10 +40,13 @@ schedule:
 train:
   epochs: 0
   max_steps: 4000
-  batch_size: 32
+  sampler: neighbours
+  block_fragments: 16
+  batch_size: 240 # all pairs of two groups, where all are listed
 
 eval:
-  every_steps: 500
+  every_steps: 1000
+  every_epoch: false
 
 checkpoint:
   every_steps: 500

@@ -17,4 +17,5 @@ dependencies:
   - nlohmann_json
   - libtree-sitter
   - xxhash
+  - libcrc32c
   - gtest

@@ -22,4 +22,5 @@ dependencies:
   - nlohmann_json
   - libtree-sitter
   - xxhash
+  - libcrc32c
   - gtest

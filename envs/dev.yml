@@ -7,6 +7,8 @@ dependencies:
   - safetensors
   - h5py
   - python-xxhash
+  - tensorboard
+  - selenium
   - pytest
   - ruff
   - mypy

@@ -25,6 +25,7 @@ if(NOT MAGNET_SANITIZE)  # Open MPI leaks
 endif()
 if(MAGNET_TORCH)
   add_subdirectory(models)
+  add_subdirectory(eval)
   add_subdirectory(train)
   add_subdirectory(sweep)
   add_subdirectory(doctor)

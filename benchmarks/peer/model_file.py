@@ -9,6 +9,14 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 
+WHOLE_MODEL = {
+    "model.residual": True,
+    "model.self_attention": True,
+    "model.cross_attention": True,
+    "model.pooling": "set2set",
+    "model.head": "cosine",
+}
+
 
 @dataclass(frozen=True)
 class Config:
@@ -43,6 +51,9 @@ class ModelFile:
         keys = json.loads(metadata["config"])
         if keys["model.name"] != "magnet":
             raise ValueError(f"{path} holds a {keys['model.name']} model; the peer runs MAGNET")
+        for key, whole in WHOLE_MODEL.items():
+            if keys.get(key, whole) != whole:
+                raise ValueError(f"{path} has {key}={keys[key]}; the peer runs only {whole}")
         vocabulary = json.loads(metadata["vocabulary"])
         return cls(
             config=Config(**{field.name: keys[f"model.{field.name}"] for field in fields(Config)}),

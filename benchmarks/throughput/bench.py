@@ -99,7 +99,7 @@ class Bench:
     def evaluate(
         self, model: Path, data: Path, precision: str, layout: Layout, *more: object
     ) -> program.Finished:
-        words = ["eval", model, "--data", data, "--device", self.options.device]
+        words = ["eval", model, "--brief", "--data", data, "--device", self.options.device]
         words += ["--precision", precision, "--threads", layout.threads, *more]
         return program.run(*words, ranks=layout.processes, on_gpu=self.on_gpu)
 

@@ -74,8 +74,8 @@ def score(bench: Bench, data: Path, flops: float, precision: str, layout: Layout
     path = bench.folder / "scores.tsv"
     words = ("--split", "timed", "--tune-on", "warm_up", "--scores", path)
     finished = bench.evaluate(bench.model, data, precision, layout, *words)
-    rate = re.search(r"scored \d+ pairs at ([\d.]+) pairs/s", finished.log)
-    if not rate or not float(rate[1]):
+    rates = re.findall(r"scored \d+ pairs at ([\d.]+) pairs/s", finished.log)
+    if not rates or not float(rates[-1]):
         raise ValueError(f"magnet eval logged no rate:\n{finished.log}")
     scores = [float(line.rpartition("\t")[2]) for line in path.read_text().splitlines()]
     result = Result(
@@ -84,7 +84,7 @@ def score(bench: Bench, data: Path, flops: float, precision: str, layout: Layout
         layout=layout,
         batch=None,
         pairs=len(scores),
-        seconds=len(scores) / float(rate[1]),
+        seconds=len(scores) / float(rates[-1]),
         flops=flops,
         host_bytes=finished.host_bytes,
         device_bytes=finished.device_bytes,

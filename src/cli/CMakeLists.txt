@@ -1,8 +1,8 @@
 set(sources main.cpp graph.cpp inspect.cpp preprocess.cpp)
 set(links magnet_data CLI11::CLI11)
 if(MAGNET_TORCH)
-  list(APPEND sources doctor.cpp eval.cpp sweep.cpp train.cpp)
-  list(APPEND links magnet_doctor magnet_sweep)
+  list(APPEND sources doctor.cpp eval.cpp report.cpp sweep.cpp train.cpp)
+  list(APPEND links magnet_doctor magnet_report)
   set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS MAGNET_TORCH)
 endif()
 set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS

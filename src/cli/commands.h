@@ -15,6 +15,7 @@ void add_inspect_command(CLI::App& app);
 void add_train_command(CLI::App& app, World& world);
 void add_eval_command(CLI::App& app, World& world);
 void add_sweep_command(CLI::App& app, World& world);
+void add_report_command(CLI::App& app, World& world);
 void add_doctor_command(CLI::App& app, World& world, const doctor::Launch& launch);
 
 }  // namespace magnet

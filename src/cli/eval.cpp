@@ -55,6 +55,12 @@ void add_eval_command(CLI::App& app, World& world) {
           ->check(CLI::Range(-1.0, 1.0));
   command->add_option("--tune-on", request.tune_on, "Choose the threshold on this other split")
       ->excludes(threshold);
+  command->add_option("--clone-share", request.analysis.clone_share,
+                      "Also give the figures as if this share of the pairs were clones");
+  command->add_option("--train-split", request.train_split,
+                      "In which twins are sought; by default the model's own");
+  command->add_flag("--brief", request.analysis.brief,
+                    "Leave out intervals, baselines, twins, retrieval and curves");
   command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");
   command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
   command->add_flag("--json", arguments->json, "Print the results as JSON");

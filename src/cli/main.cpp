@@ -33,6 +33,7 @@ int run(std::optional<World>& place, int argc, char** argv) {
   add_train_command(app, world);
   add_eval_command(app, world);
   add_sweep_command(app, world);
+  add_report_command(app, world);
   add_doctor_command(app, world, launch);
 #endif
   int status = 0;

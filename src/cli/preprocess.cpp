@@ -142,6 +142,8 @@ void add_preprocess_command(CLI::App& app, World& world) {
       ->capture_default_str();
   command->add_flag("--basic-blocks", options.graphs.basic_blocks,
                     "Make a CFG node of each basic block, not of each statement");
+  command->add_flag("--rename-locals", options.graphs.rename_locals,
+                    "Call parameters and local variables v1, v2 and so on");
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");

@@ -142,6 +142,11 @@ std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
   return fragment;
 }
 
+std::string Dataset::excerpt(uint32_t index) const {
+  const auto [shard, position] = state_->graph_ranges.locate(index);
+  return read_excerpt(*state_->open(state_->manifest.graph_shards[shard]), position);
+}
+
 const std::vector<SplitInfo>& Dataset::splits() const {
   return state_->splits;
 }

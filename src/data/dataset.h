@@ -39,6 +39,8 @@ class Dataset {
   // Known without reading the graph.
   uint32_t node_count(uint32_t index, View view) const;
   std::shared_ptr<const StoredFragment> fragment(uint32_t index) const;
+  // The beginning of its code, for people to read. Empty if the data set keeps none.
+  std::string excerpt(uint32_t index) const;
 
   const std::vector<SplitInfo>& splits() const;
   bool has_split(const std::string& name) const;

@@ -29,6 +29,7 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   json["max_ast_nodes"] = options.graphs.max_ast_nodes;
   json["max_flow_edges"] = options.graphs.max_flow_edges;
   json["basic_blocks"] = options.graphs.basic_blocks;
+  json["rename_locals"] = options.graphs.rename_locals;
   return json_line(json);
 }
 

@@ -15,6 +15,8 @@ struct SplitInfo {
   // Listed in the source, but left out because a fragment has no graphs or does not exist.
   uint64_t lost_pairs = 0;
   std::array<uint64_t, kCloneTypeNames.size()> types{};
+
+  bool has_both_labels() const { return clones > 0 && clones < pairs; }
 };
 
 }  // namespace magnet

@@ -1,3 +1,4 @@
 magnet_library(eval TORCH
-  SOURCES evaluate.cpp metrics.cpp report.cpp scoring.cpp
+  SOURCES analysis.cpp baselines.cpp embeddings.cpp evaluate.cpp judge.cpp metrics.cpp report.cpp
+          resampling.cpp scoring.cpp tables.cpp
   LINKS magnet_models)

@@ -4,8 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/stopwatch.h"
-#include "eval/scoring.h"
+#include "eval/judge.h"
 #include "models/model_file.h"
 
 namespace magnet {
@@ -30,10 +29,31 @@ void require_place_for(const std::filesystem::path& file,
   }
 }
 
+SplitRoles choose_roles(const EvalRequest& request, const Provenance& model, const Dataset& data) {
+  const bool is_own_data = model.data_fingerprint == data.fingerprint();
+  const std::string training = is_own_data ? model.training_split : "train";
+  const std::string tuning = is_own_data ? model.validation_split : "valid";
+  SplitRoles roles{request.train_split, request.tune_on};
+  if (!roles.training.empty()) data.split(roles.training);
+  if (roles.training.empty() && data.has_split(training)) {
+    roles.training = training;
+    if (!is_own_data && !request.analysis.brief)
+      log_warning("twins are sought in this data set's train, which may not be what the model saw");
+  }
+  if (roles.tuning.empty() && request.split != tuning && data.has_split(tuning) &&
+      data.split(tuning).has_both_labels()) {
+    roles.tuning = tuning;
+  }
+  if (roles.tuning.empty() && request.analysis.clone_share > 0) {
+    throw InputError("--clone-share needs another split to choose its threshold: add --tune-on");
+  }
+  return roles;
+}
+
 }  // namespace
 
 void require_both_labels(const SplitInfo& split) {
-  if (split.clones == 0 || split.clones == split.pairs) {
+  if (!split.has_both_labels()) {
     throw InputError("split {} cannot choose a threshold: {} of its {} pairs are clones",
                      split.name, split.clones, split.pairs);
   }
@@ -49,6 +69,9 @@ Report evaluate(EvalRequest request, World& world) {
   if (!request.tune_on.empty()) require_both_labels(data.split(request.tune_on));
   if (request.threshold && std::isnan(*request.threshold))
     throw InputError("the threshold must be a number");
+  if (const double share = request.analysis.clone_share; !(share >= 0 && share < 1))
+    throw InputError("--clone-share must lie between 0 and 1, such as 0.137");
+  const SplitRoles roles = choose_roles(request, file.provenance(), data);
   std::vector<std::filesystem::path> in_use = {file.path(), request.data / "manifest.json"};
   require_place_for(request.predictions, in_use);
   in_use.push_back(request.predictions);
@@ -62,23 +85,19 @@ Report evaluate(EvalRequest request, World& world) {
   const Runtime runtime(world, request.runtime);
   const Detector detector = file.load(runtime.placement());
   const Packer packer(data, detector.vocabulary, detector.config->inputs());
-  const auto score = [&](const std::string& name) {
-    return score_split(*detector.model, packer, name, runtime, request.scoring);
-  };
+  Judge judge(*detector.model, packer, runtime, request.scoring, request.analysis, roles);
 
   const double threshold = request.tune_on.empty() ? request.threshold.value_or(decision.threshold)
-                                                   : best_threshold(score(request.tune_on));
-  const Stopwatch scoring;
-  const ScoredPairs scored = score(request.split);
-  log_info("scored {} pairs at {:.1f} pairs/s ({})", split.pairs,
-           static_cast<double>(split.pairs) / scoring.seconds(), runtime.describe());
+                                                   : best_threshold(judge.scores(request.tune_on));
+  Report report = judge.report(split.name, threshold);
+  const ScoredPairs& scored = judge.scores(split.name);
   runtime.finish_collectives();
   if (runtime.is_first()) {
     if (!request.predictions.empty())
       write_predictions(request.predictions, data, scored, threshold);
     if (!request.scores.empty()) write_scores(request.scores, data, scored);
   }
-  return {split.name, measure(scored, threshold), split.lost_pairs};
+  return report;
 }
 
 }  // namespace magnet

@@ -18,10 +18,12 @@ struct EvalRequest {
   // The model's own threshold is used, unless one is given or another split is to choose it.
   std::optional<double> threshold;
   std::string tune_on;
+  std::string train_split;  // empty for the model's own
   std::filesystem::path predictions;
   std::filesystem::path scores;
   RuntimeOptions runtime;
   ScoringOptions scoring;
+  AnalysisOptions analysis;
 };
 
 // Evaluates a saved model on any data set. A collective.

@@ -7,22 +7,33 @@
 namespace magnet {
 namespace {
 
-double share(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+double ratio(double part, double whole) {
+  return whole == 0 ? 0 : part / whole;
 }
 
 }  // namespace
 
-double Metrics::precision() const {
-  return share(tp, tp + fp);
+Confusion Confusion::at_clone_share(double share) const {
+  const double clone = ratio(share, tp + fn);
+  const double other = ratio(1 - share, fp + tn);
+  return {tp * clone, fp * other, fn * clone, tn * other};
 }
 
-double Metrics::recall() const {
-  return share(tp, tp + fn);
+double Confusion::precision() const {
+  return ratio(tp, tp + fp);
 }
 
-double Metrics::f1() const {
-  return share(2 * tp, 2 * tp + fp + fn);
+double Confusion::recall() const {
+  return ratio(tp, tp + fn);
+}
+
+double Confusion::f1() const {
+  return ratio(2 * tp, 2 * tp + fp + fn);
+}
+
+Confusion Metrics::confusion() const {
+  return {static_cast<double>(tp), static_cast<double>(fp), static_cast<double>(fn),
+          static_cast<double>(tn)};
 }
 
 Metrics measure(const ScoredPairs& scored, double threshold) {
@@ -43,8 +54,9 @@ Metrics measure(const ScoredPairs& scored, double threshold) {
   return metrics;
 }
 
-double best_threshold(const ScoredPairs& scored) {
-  // How far below the lowest score the threshold goes when it is best to report every pair.
+void for_each_threshold(const ScoredPairs& scored,
+                        const std::function<void(double, const Confusion&)>& visit) {
+  // How far below the lowest score the threshold goes that reports every pair.
   constexpr double kClearance = 1e-3;
   std::vector<std::pair<float, bool>> ranked;
   ranked.reserve(scored.pairs.size());
@@ -53,20 +65,37 @@ double best_threshold(const ScoredPairs& scored) {
   }
   std::ranges::sort(ranked, std::greater());
 
-  Metrics so_far;
-  so_far.fn = std::ranges::count(scored.pairs, true, &Pair::clone);
-  double best_f1 = -1;
-  double threshold = 0;
+  Confusion so_far;
+  for (const Pair& pair : scored.pairs) ++so_far.cell(pair.clone, false);
   for (size_t i = 0; i < ranked.size(); ++i) {
     const auto [score, clone] = ranked[i];
-    ++(clone ? so_far.tp : so_far.fp);
-    so_far.fn -= clone ? 1 : 0;
+    --so_far.cell(clone, false);
+    ++so_far.cell(clone, true);
     const double next = i + 1 < ranked.size() ? ranked[i + 1].first : score - 2 * kClearance;
-    if (next == score || so_far.f1() <= best_f1) continue;
-    best_f1 = so_far.f1();
-    threshold = (score + next) / 2;
+    if (next != score) visit((score + next) / 2, so_far);
   }
-  return threshold;
+}
+
+double best_threshold(const ScoredPairs& scored, std::optional<double> clone_share) {
+  double best_f1 = -1;
+  double best = 0;
+  for_each_threshold(scored, [&](double threshold, const Confusion& counts) {
+    const double f1 = (clone_share ? counts.at_clone_share(*clone_share) : counts).f1();
+    if (f1 <= best_f1) return;
+    best_f1 = f1;
+    best = threshold;
+  });
+  return best;
+}
+
+double average_precision(const ScoredPairs& scored) {
+  double sum = 0;
+  double recall = 0;
+  for_each_threshold(scored, [&](double /*threshold*/, const Confusion& counts) {
+    sum += (counts.recall() - recall) * counts.precision();
+    recall = counts.recall();
+  });
+  return sum;
 }
 
 }  // namespace magnet

@@ -16,4 +16,15 @@ struct ScoringOptions {
   }
 };
 
+// What is reported beside the counts.
+struct AnalysisOptions {
+  bool brief = false;      // nothing
+  double clone_share = 0;  // at which precision and F1 are given too; zero for none
+
+  void declare(Schema& schema) {
+    schema.flag("eval.brief", brief);
+    schema.real("eval.clone_share", clone_share, kShareBelowOne);
+  }
+};
+
 }  // namespace magnet

@@ -6,13 +6,10 @@
 #include <ostream>
 
 #include "base/files.h"
+#include "eval/tables.h"
 
 namespace magnet {
 namespace {
-
-double recall_of(const TypeRecall& type) {
-  return static_cast<double>(type.found) / static_cast<double>(type.pairs);
-}
 
 template <class Answer>
 void write_pairs(const std::filesystem::path& path, const Dataset& data, const ScoredPairs& scored,
@@ -33,20 +30,22 @@ nlohmann::ordered_json Report::to_json() const {
     const TypeRecall& type = metrics.by_type[i];
     auto& entry = by_type[kCloneTypeNames[i]];
     entry = {{"pairs", type.pairs}, {"found", type.found}, {"recall", nullptr}};
-    if (type.pairs > 0) entry["recall"] = recall_of(type);
+    if (type.pairs > 0) entry["recall"] = type.recall();
   }
-  return {{"split", split},
-          {"pairs", metrics.pairs()},
-          {"not_scored", not_scored},
-          {"tp", metrics.tp},
-          {"fp", metrics.fp},
-          {"fn", metrics.fn},
-          {"tn", metrics.tn},
-          {"precision", metrics.precision()},
-          {"recall", metrics.recall()},
-          {"f1", metrics.f1()},
-          {"threshold", metrics.threshold},
-          {"by_type", by_type}};
+  nlohmann::ordered_json json = {{"split", split},
+                                 {"pairs", metrics.pairs()},
+                                 {"not_scored", not_scored},
+                                 {"tp", metrics.tp},
+                                 {"fp", metrics.fp},
+                                 {"fn", metrics.fn},
+                                 {"tn", metrics.tn},
+                                 {"precision", metrics.precision()},
+                                 {"recall", metrics.recall()},
+                                 {"f1", metrics.f1()},
+                                 {"threshold", metrics.threshold},
+                                 {"by_type", by_type}};
+  json.update(analysis);
+  return json;
 }
 
 std::string Report::to_text() const {
@@ -64,8 +63,9 @@ std::string Report::to_text() const {
   for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
     const TypeRecall& type = metrics.by_type[i];
     text += fmt::format(kRow, kCloneTypeNames[i], type.pairs, type.found,
-                        type.pairs == 0 ? "-" : fmt::format("{:.4f}", recall_of(type)));
+                        type.pairs == 0 ? "-" : fmt::format("{:.4f}", type.recall()));
   }
+  for (const Table& table : analysis_tables(to_json())) text += "\n" + table.to_text();
   return text;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <string>
@@ -15,10 +15,11 @@ struct Report {
   std::string split;
   Metrics metrics;
   uint64_t not_scored = 0;  // pairs that preprocessing had to leave out
+  nlohmann::ordered_json analysis = nlohmann::ordered_json::object();  // more fields, from Judge
 
   nlohmann::ordered_json to_json() const;
 
-  // The figures, and the table of recall by clone type.
+  // The figures, the table of recall by clone type, and those of the analysis.
   std::string to_text() const;
 
   // The same on one line, for a log.

@@ -109,6 +109,26 @@ class Scorer {
     return scores.cpu().clamp_(-1, 1);
   }
 
+  // This rank's vectors, with zeros where another rank's go.
+  at::Tensor embed(const std::vector<uint32_t>& fragments) const {
+    const auto bounds = cut_into_runs(fragments.size(), batch_nodes_,
+                                      [&](size_t at) { return packer_.node_count(fragments[at]); });
+    const at::Tensor vectors =
+        at::zeros({std::ssize(fragments), model_.embedding_width()}, at::device(placement_.device));
+    for (size_t run = 0; run + 1 < bounds.size(); ++run) {
+      stop_if_signalled();
+      const auto some = run_of(fragments, bounds, run);
+      if (some.empty() || static_cast<int>(run % runtime_.size()) != runtime_.rank()) continue;
+      std::vector<int32_t> offsets = {0};
+      for (const uint32_t fragment : some)
+        offsets.push_back(offsets.back() + packer_.node_count(fragment));
+      const at::Tensor states = model_.encode(upload(packer_.pack_graphs(some), placement_));
+      vectors.narrow(0, bounds[run], some.size())
+          .copy_(model_.embed(states, upload_sets(std::move(offsets), placement_.device)));
+    }
+    return vectors.cpu();
+  }
+
  private:
   // Whether the projections fit the budget, and this rank's pairs would compute more of them.
   bool projecting_pays(const std::vector<Pair>& pairs, const at::Tensor& states) const {
@@ -177,6 +197,16 @@ ScoredPairs score_split(const Model& model, const Packer& packer, const std::str
     throw std::runtime_error("the model gives scores that are not finite on split " + split);
   }
   return scored;
+}
+
+Embeddings embed_split(const Model& model, const Packer& packer, const std::string& split,
+                       const Runtime& runtime, const ScoringOptions& options) {
+  const at::NoGradGuard no_gradients;
+  std::vector<uint32_t> fragments = packer.data().fragments_of(split);
+  const at::Tensor vectors = Scorer(model, packer, runtime, options).embed(fragments);
+  runtime.host().all_reduce(vectors.data_ptr(), vectors.numel(), Element::float32);
+  const at::Tensor lengths = vectors.norm(2, {1}, /*keepdim=*/true);
+  return {std::move(fragments), vectors / lengths.clamp_min(std::numeric_limits<float>::min())};
 }
 
 }  // namespace magnet

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "eval/embeddings.h"
 #include "eval/metrics.h"
 #include "eval/options.h"
 #include "models/inputs/packing.h"
@@ -16,5 +17,9 @@ namespace magnet {
 // Batches are cut without regard to the number of ranks, so the scores do not depend on it.
 ScoredPairs score_split(const Model& model, const Packer& packer, const std::string& split,
                         const Runtime& runtime, const ScoringOptions& options);
+
+// Of the fragments that a split's pairs name. A collective, like score_split.
+Embeddings embed_split(const Model& model, const Packer& packer, const std::string& split,
+                       const Runtime& runtime, const ScoringOptions& options);
 
 }  // namespace magnet

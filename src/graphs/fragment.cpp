@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <iterator>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "graphs/control_flow.h"
 #include "graphs/data_flow.h"
 #include "graphs/java_lowering.h"
 #include "graphs/java_parser.h"
+#include "graphs/java_renaming.h"
 #include "graphs/oversized.h"
 
 namespace magnet {
@@ -26,19 +28,25 @@ struct Lowered {
   std::string reason;
   SyntaxTree tree;
   std::vector<Function> functions;
+  // Renaming must change neither clone types nor twins.
+  std::optional<CloneSignature> signature_before_renaming = std::nullopt;
 };
 
 Lowered unparsable(std::string reason) {
   return {ParseStatus::unparsable, std::move(reason), {}, {}};
 }
 
-Lowered lower(std::string_view source, size_t max_bytes, size_t max_nodes) {
-  if (source.size() > max_bytes) throw Oversized(max_bytes, "bytes");
+Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes) {
+  if (source.size() > options.max_source_bytes) throw Oversized(options.max_source_bytes, "bytes");
   if (source.substr(0, 4).find('\0') != std::string_view::npos) {
     return unparsable("it is binary or UTF-16; save it as UTF-8");
   }
   Lowered lowered;
   lowered.tree = parse_java(source, max_nodes);
+  if (options.rename_locals) {
+    lowered.signature_before_renaming = clone_signature(lowered.tree.root());
+    rename_java_locals(lowered.tree);
+  }
   const SyntaxTree& tree = lowered.tree;
   if (tree.damage == 0 && tree.root().named_children().empty()) return unparsable("no code");
   lowered.functions = lower_java(tree.root());
@@ -116,7 +124,7 @@ Graph link_functions(const std::vector<Function>& functions, std::vector<Functio
 }  // namespace
 
 ParsedFragment parse_fragment(std::string_view source, const GraphOptions& options) try {
-  Lowered lowered = lower(source, options.max_source_bytes, options.max_ast_nodes);
+  Lowered lowered = lower(source, options, options.max_ast_nodes);
   ParsedFragment fragment{lowered.status, std::move(lowered.reason), {}, {}};
   if (fragment.status == ParseStatus::unparsable) return fragment;
 
@@ -133,14 +141,16 @@ ParsedFragment parse_fragment(std::string_view source, const GraphOptions& optio
     view_of(fragment.views, view) = link_functions(functions, parts, view, options.max_flow_edges);
   }
   view_of(fragment.views, View::ast) = build_ast(lowered.tree.root());
-  fragment.signature = clone_signature(lowered.tree.root());
+  fragment.signature = lowered.signature_before_renaming
+                           ? std::move(*lowered.signature_before_renaming)
+                           : clone_signature(lowered.tree.root());
   return fragment;
 } catch (const Oversized& limit) {
   return {ParseStatus::oversized, limit.what(), {}, {}};
 }
 
 ParsedFunctions parse_functions(std::string_view source, const GraphOptions& options) try {
-  Lowered lowered = lower(source, options.max_source_bytes, std::numeric_limits<size_t>::max());
+  Lowered lowered = lower(source, options, std::numeric_limits<size_t>::max());
   ParsedFunctions parsed{lowered.status, std::move(lowered.reason), {}};
   for (Function& function : lowered.functions) {
     FunctionGraphs& graphs = parsed.functions.emplace_back();

@@ -18,6 +18,8 @@ struct GraphOptions {
   size_t max_flow_edges = 200'000;  // in the CFG, and again in the DFG
   // Merges straight runs of statements into one CFG node.
   bool basic_blocks = false;
+  // Takes away what the names of parameters and local variables say.
+  bool rename_locals = false;
 };
 
 enum class ParseStatus : uint8_t {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <span>
 #include <string>
@@ -56,6 +57,7 @@ struct SourceText {
 
 struct SyntaxTree {
   std::unique_ptr<const std::string> text;  // what the nodes point into
+  std::list<std::string> new_names;         // or into these
   std::vector<SyntaxNode> nodes;
   size_t damage = 0;  // tokens that the parser skipped or made up
   uint32_t first_error_line = 0;

@@ -41,6 +41,13 @@ Segments upload_segments(std::vector<int32_t> offsets, at::Device device) {
   return segments;
 }
 
+NodeSets upload_sets(std::vector<int32_t> offsets, at::Device device) {
+  std::vector<int32_t> single_rows(offsets.size());
+  std::iota(single_rows.begin(), single_rows.end(), 0);
+  return {upload_segments(std::move(offsets), device),
+          upload_segments(std::move(single_rows), device)};
+}
+
 GraphBatch upload(const PackedGraphs& packed, const Placement& placement) {
   const at::Device device = placement.device;
   return {upload_matrix(packed.features, device, placement.weights()),
@@ -66,15 +73,12 @@ PairBatch upload(const PackedPairs& packed, const Placement& placement) {
   }
   std::vector<int32_t> sides;
   for (size_t graph = 0; graph <= graphs; graph += views) sides.push_back(offsets[graph]);
-  std::vector<int32_t> single_rows(sides.size());
-  std::iota(single_rows.begin(), single_rows.end(), 0);
 
   return {.sources = std::move(sources),
           .first_side_rows = offsets[graphs / 2],
           .graphs = upload_segments(offsets, device),
           .partner_graphs = upload_segments(std::move(partners), device),
-          .sides = upload_segments(std::move(sides), device),
-          .single_rows = upload_segments(std::move(single_rows), device)};
+          .sides = upload_sets(std::move(sides), device)};
 }
 
 at::Tensor upload_indices(const std::vector<int32_t>& indices, at::Device device) {

@@ -8,7 +8,6 @@
 #include "base/random.h"
 #include "models/kernels/attention.h"
 #include "models/kernels/gru.h"
-#include "models/kernels/readout.h"
 
 namespace magnet {
 namespace {
@@ -66,7 +65,8 @@ at::Tensor Dropout::add(const at::Tensor& residual, const at::Tensor& x,
 }
 
 ResidualGcn::ResidualGcn(Parameters& parameters, const std::string& name, int64_t width,
-                         int64_t layers) {
+                         int64_t layers, bool sums_layers)
+    : sums_layers_(sums_layers) {
   const double glorot_bound = std::sqrt(3.0) * fan_in_bound(width);
   for (int64_t layer = 0; layer < layers; ++layer) {
     weights_.push_back(
@@ -78,7 +78,7 @@ at::Tensor ResidualGcn::operator()(at::Tensor x, const SparseMatrix& adjacency) 
   at::Tensor sum;
   for (const at::Tensor& weight : weights_) {
     x = linear(symmetric_product(adjacency, x), weight, {}, Activation::relu);
-    sum = sum.defined() ? sum + x : x;
+    sum = sums_layers_ && sum.defined() ? sum + x : x;
   }
   return sum;
 }
@@ -115,8 +115,10 @@ CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_
       input_bias(parameters.uniform(name + ".bias_ih", {gates * width}, fan_in_bound(width))),
       hidden_bias(parameters.uniform(name + ".bias_hh", {gates * width}, fan_in_bound(width))) {}
 
-GruCell::GruCell(Parameters& parameters, const std::string& name, int64_t width)
-    : cell_(parameters, name, 3, width, width) {}
+GruCell::GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias)
+    : cell_(parameters, name, 3, width, width) {
+  cell_.hidden_bias.detach().narrow(0, width, width).add_(keep_bias);
+}
 
 at::Tensor GruCell::hidden_side(const at::Tensor& state) const {
   return linear(state, cell_.hidden_weight, cell_.hidden_bias, Activation::none);
@@ -126,24 +128,6 @@ at::Tensor GruCell::operator()(const at::Tensor& input, const at::Tensor& state,
                                const at::Tensor& hidden_side, const Sources* sources) const {
   return gru_gates(linear(input, cell_.input_weight, cell_.input_bias, Activation::none),
                    hidden_side, state, sources);
-}
-
-Set2Set::Set2Set(Parameters& parameters, const std::string& name, int64_t width, int64_t steps)
-    : cell_(parameters, name + ".lstm", 4, 2 * width, width), steps_(steps) {}
-
-at::Tensor Set2Set::operator()(const at::Tensor& nodes, const Segments& sets,
-                               const Segments& single_rows) const {
-  const auto full_precision = cell_.input_weight.options();
-  at::Tensor query = at::zeros({sets.count(), nodes.size(1)}, full_precision);
-  at::Tensor memory = query;
-  at::Tensor summary = at::zeros({sets.count(), 2 * nodes.size(1)}, full_precision);
-  for (int64_t step = 0; step < steps_; ++step) {
-    std::tie(query, memory) =
-        at::lstm_cell(summary, {query, memory}, cell_.input_weight, cell_.hidden_weight,
-                      cell_.input_bias, cell_.hidden_bias);
-    summary = at::cat({query, readout(nodes, query, sets, single_rows)}, 1);
-  }
-  return summary;
 }
 
 }  // namespace magnet

@@ -60,15 +60,17 @@ class Dropout {
   double scale_;
 };
 
-// H(l) = ReLU(Â H(l-1) W(l)); the result is the sum of all H(l).
+// H(l) = ReLU(Â H(l-1) W(l)); the result is the sum of all H(l), or the last alone.
 class ResidualGcn {
  public:
-  ResidualGcn(Parameters& parameters, const std::string& name, int64_t width, int64_t layers);
+  ResidualGcn(Parameters& parameters, const std::string& name, int64_t width, int64_t layers,
+              bool sums_layers = true);
   at::Tensor operator()(at::Tensor x, const SparseMatrix& adjacency) const;
   int64_t layers() const { return std::ssize(weights_); }
 
  private:
   std::vector<at::Tensor> weights_;
+  bool sums_layers_;
 };
 
 // softmax(Q Kᵀ / √size) V for each head, projected back to the model's width.
@@ -107,7 +109,8 @@ struct CellWeights {
 
 class GruCell {
  public:
-  GruCell(Parameters& parameters, const std::string& name, int64_t width);
+  // `keep_bias` is added to the update gate's first bias: the larger, the more of the state passes.
+  GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias = 0);
 
   // The product that depends on the state alone.
   at::Tensor hidden_side(const at::Tensor& state) const;
@@ -116,20 +119,6 @@ class GruCell {
 
  private:
   CellWeights cell_;
-};
-
-// q = LSTM(q*), α = softmax(h · q), q* = [q, Σ α h], repeated from a zero state.
-class Set2Set {
- public:
-  Set2Set(Parameters& parameters, const std::string& name, int64_t width, int64_t steps);
-
-  // [sets, 2 * width], in the weights' precision. `single_rows` has one row for each set.
-  at::Tensor operator()(const at::Tensor& nodes, const Segments& sets,
-                        const Segments& single_rows) const;
-
- private:
-  CellWeights cell_;
-  int64_t steps_;
 };
 
 }  // namespace magnet

@@ -43,11 +43,14 @@ Detector Detector::restore(const TensorFile& stored, const std::string& origin, 
 }
 
 void save_model(const std::filesystem::path& path, const Detector& detector,
-                const Decision& decision) {
+                const Decision& decision, const Provenance& provenance) {
   TensorFile content = detector.store();
   content.metadata["threshold"] = fmt::format("{}", decision.threshold);
   content.metadata["precision"] = decision.precision;
   content.metadata["step"] = std::to_string(decision.step);
+  content.metadata["data"] = provenance.data_fingerprint;
+  content.metadata["training_split"] = provenance.training_split;
+  content.metadata["validation_split"] = provenance.validation_split;
   write_tensor_file(path, kFormat, kVersion, content);
 }
 
@@ -58,6 +61,13 @@ ModelFile::ModelFile(const std::filesystem::path& path)
 Decision ModelFile::decision() const {
   return {std::stod(content_.metadata.at("threshold")), content_.metadata.at("precision"),
           std::stoll(content_.metadata.at("step"))};
+}
+
+Provenance ModelFile::provenance() const {
+  const auto entry = [&](const char* key) {
+    return content_.metadata.contains(key) ? content_.metadata.at(key) : "";
+  };
+  return {entry("data"), entry("training_split"), entry("validation_split")};
 }
 
 Detector ModelFile::load(const Placement& placement) const {

@@ -36,8 +36,15 @@ struct Decision {
   int64_t step = 0;       // of training, at which the model was saved
 };
 
+// What shaped a saved model. Each field is empty if there was none, or the file does not say.
+struct Provenance {
+  std::string data_fingerprint;
+  std::string training_split;
+  std::string validation_split;
+};
+
 void save_model(const std::filesystem::path& path, const Detector& detector,
-                const Decision& decision);
+                const Decision& decision, const Provenance& provenance = {});
 
 // A model file as read, before it is put on a device.
 class ModelFile {
@@ -47,6 +54,7 @@ class ModelFile {
 
   const std::filesystem::path& path() const { return path_; }
   Decision decision() const;
+  Provenance provenance() const;
   Detector load(const Placement& placement) const;
 
  private:

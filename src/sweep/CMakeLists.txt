@@ -1,4 +1,4 @@
 magnet_library(sweep
-  SOURCES csv.cpp folder.cpp halving.cpp journal.cpp plan.cpp process.cpp results.cpp runner.cpp
+  SOURCES folder.cpp halving.cpp journal.cpp plan.cpp process.cpp results.cpp runner.cpp
           slots.cpp space.cpp sweep_file.cpp trial.cpp validation.cpp
   LINKS magnet_train)

@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kPlanName = "plan.json";
 constexpr const char* kTrialsName = "trials";
 constexpr const char* kJournalName = "journal";
 constexpr const char* kClaimsName = "claims";

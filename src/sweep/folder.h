@@ -8,6 +8,7 @@
 
 namespace magnet::sweep {
 
+inline constexpr const char* kPlanName = "plan.json";
 inline constexpr const char* kResultsName = "results.csv";
 inline constexpr const char* kLeaderboardName = "leaderboard.csv";
 inline constexpr const char* kBestConfigName = "best.yaml";

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "sweep/csv.h"
+#include "base/csv.h"
 #include "train/config.h"
 
 namespace magnet::sweep {
@@ -192,12 +192,16 @@ std::string Results::to_text() const {
   for (size_t i = 0; i < std::min(failed.size(), kLinesShown); ++i) {
     text += fmt::format("{} failed: {}\n", run_name(failed[i]), *history_[failed[i]].failure);
   }
+  return text + count_trials() + "\n";
+}
+
+std::string Results::count_trials() const {
   std::vector<std::string> parts;
   const Json counts = count_statuses();
   for (const auto& [name, count] : counts.items()) {
     if (count != 0) parts.push_back(fmt::format("{} {}", count.get<int>(), name));
   }
-  return text + fmt::format("{} trial(s): {}\n", plan_.trials(), fmt::join(parts, ", "));
+  return fmt::format("{} trial(s): {}", plan_.trials(), fmt::join(parts, ", "));
 }
 
 }  // namespace magnet::sweep

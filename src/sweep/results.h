@@ -28,6 +28,8 @@ class Results {
   nlohmann::ordered_json to_json() const;
   // The top of the leaderboard, the failures, and a count of the trials.
   std::string to_text() const;
+  // Such as "8 trial(s): 6 done, 2 stopped".
+  std::string count_trials() const;
 
  private:
   std::string status(size_t trial) const;

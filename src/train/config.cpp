@@ -59,6 +59,7 @@ void LoopOptions::declare(Schema& schema) {
 void ValidationOptions::declare(Schema& schema) {
   schema.text("eval.split", split);
   schema.integer("eval.every_steps", every_steps, 0);
+  schema.flag("eval.every_epoch", every_epoch);
   schema.integer("eval.patience", patience, 0);
   schema.list("eval.final_splits", final_splits);
 }
@@ -88,10 +89,16 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
   faults.declare(schema);
   validation.declare(schema);
   scoring.declare(schema);
+  analysis.declare(schema);
   checkpoint.declare(schema);
 
   schema.apply(settings);
   model->resolve();
+  loss.check();
+  if (!validation.every_epoch && schedule.plateau_factor < 1) {
+    throw InputError(
+        "the plateau schedule needs eval.every_epoch=true; schedule.plateau_factor=1 turns it off");
+  }
   if (data.empty()) throw InputError("add data=FOLDER, a data set that `magnet preprocess` wrote");
   if (out.empty()) throw InputError("add out=FOLDER, the folder for this run");
   if (loop.epochs == 0 && loop.max_steps == 0) {

@@ -44,8 +44,9 @@ struct LoopOptions {
 
 struct ValidationOptions {
   std::string split = "valid";  // empty for no validation
-  int64_t every_steps = 0;      // besides the end of each epoch
-  int64_t patience = 0;         // validations without a better model before stopping; zero for none
+  int64_t every_steps = 0;
+  bool every_epoch = true;
+  int64_t patience = 0;  // validations without a better model before stopping; zero for none
   Schema::Words final_splits = {"test"};
 
   void declare(Schema& schema);
@@ -90,6 +91,7 @@ struct TrainConfig {
   RuntimeOptions runtime;
   ValidationOptions validation;
   ScoringOptions scoring;
+  AnalysisOptions analysis;
   CheckpointOptions checkpoint;
   FaultOptions faults;
 

@@ -9,7 +9,11 @@ namespace {
 
 void write_model(const Run& run, const Detector& detector, const Decision& decision) {
   run.folder.confirm_claim();
-  save_model(run.folder.path() / kModelFileName, detector, decision);
+  const Dataset& data = run.packer.data();
+  const std::string& validation = run.config.validation.split;
+  save_model(
+      run.folder.path() / kModelFileName, detector, decision,
+      {data.fingerprint(), run.config.loop.split, data.has_split(validation) ? validation : ""});
 }
 
 bool file_holds_best_model(const Run& run) try {

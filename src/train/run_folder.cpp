@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
 constexpr const char* kBoardPrefix = ".ranks-";
-constexpr std::array kFileNames = {kConfigFileName, kModelFileName, kMetricsFileName,
-                                   kValidationFileName, kResultsFileName};
+constexpr std::array kFileNames = {kConfigFileName,     kModelFileName,   kMetricsFileName,
+                                   kValidationFileName, kResultsFileName, kMistakesFileName};
 
 // With no checkpoint to resume from, the folder may hold only the start of this very run.
 void protect_earlier_files(const TrainConfig& config) {
@@ -66,6 +66,7 @@ void RunFolder::begin(const TrainConfig& config) const {
   confirm_claim();
   write_atomically(path_ / kConfigFileName, kConfigHeading + config.schema.to_yaml());
   fs::remove(path_ / kResultsFileName);
+  fs::remove(path_ / kMistakesFileName);
 }
 
 void RunFolder::remove_leftovers(const fs::path& own_board) const {

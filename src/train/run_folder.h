@@ -13,6 +13,8 @@ inline constexpr const char* kConfigFileName = "config.yaml";
 inline constexpr const char* kMetricsFileName = "metrics.jsonl";
 inline constexpr const char* kValidationFileName = "validation.jsonl";
 inline constexpr const char* kResultsFileName = "results.json";
+inline constexpr const char* kMistakesFileName = "mistakes.json";
+inline constexpr const char* kEventsFolderName = "tensorboard";
 inline constexpr const char* kLeaseName = ".lease";
 
 // A run's folder, claimed for this job. Only the first rank writes to it.

@@ -16,7 +16,10 @@ bool check_splits(const TrainConfig& config, const Dataset& data) {
     for (const std::string& name : config.validation.final_splits) data.split(name);
   }
   const std::string& name = config.validation.split;
-  if (name.empty() || (name == defaults.split && !data.has_split(name))) return false;
+  if (name.empty() || (name == defaults.split && !data.has_split(name))) {
+    if (config.analysis.clone_share == 0) return false;
+    throw InputError("eval.clone_share needs a validation split to choose its threshold");
+  }
   require_both_labels(data.split(name));
   return true;
 }

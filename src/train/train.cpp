@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "dist/watchdog.h"
-#include "eval/scoring.h"
 #include "train/checkpoint.h"
+#include "train/final_results.h"
 #include "train/first_model.h"
 #include "train/hooks/hooks.h"
 #include "train/splits.h"
@@ -55,30 +54,6 @@ void warn_about_validation(const TrainConfig& config, bool validates) {
   }
 }
 
-std::vector<Report> judge_best_model(const Run& run) {
-  run.runtime.host().barrier();
-  const ModelFile file(run.folder.path());
-  const Decision decision = file.decision();
-  const Detector best = file.load(run.runtime.placement());
-  log_info("{} holds the model of step {}", file.path().string(), decision.step);
-
-  std::vector<Report> reports;
-  const Dataset& data = run.packer.data();
-  for (const std::string& split : run.config.validation.final_splits) {
-    if (!data.has_split(split)) continue;
-    const ScoredPairs scored = interruptibly(run.runtime.host(), [&] {
-      return score_split(*best.model, run.packer, split, run.runtime, run.config.scoring);
-    });
-    reports.push_back({split, measure(scored, decision.threshold), data.split(split).lost_pairs});
-  }
-  run.runtime.finish_collectives();
-  if (run.runtime.is_first()) {
-    run.folder.confirm_claim();
-    write_atomically(run.folder.path() / kResultsFileName, reports_to_json(reports).dump(2) + "\n");
-  }
-  return reports;
-}
-
 std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
                              const Dataset& data, bool validates, const Runtime& runtime) {
   std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, runtime.host());
@@ -87,7 +62,7 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
                               : first_model(config, data, runtime.placement());
           }));
   if (checkpoint) run.position = checkpoint->position();
-  BatchStream batches(run.packer, runtime, config.loop, config.seed, run.position);
+  BatchStream batches(run.packer, runtime, config.loop, config.loss, config.seed, run.position);
   run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
   run.hooks.push_back(validates ? make_validation_hook(run) : make_last_model_hook(run));
   run.hooks.push_back(make_checkpoint_hook(run));
@@ -103,6 +78,10 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
   if (config.schedule.decay_steps > 0 && config.schedule.decay_steps < batches.total_steps()) {
     log_warning("after step {} (schedule.decay_steps) the learning rate stays at its lowest",
                 config.schedule.decay_steps);
+  }
+  if (config.loss.embedding_steps >= batches.total_steps()) {
+    log_warning("the budget ends within loss.embedding_steps ({}), so matching stays untrained",
+                config.loss.embedding_steps);
   }
   if (runtime.is_first()) folder.begin(config);
   take_steps(run, batches);

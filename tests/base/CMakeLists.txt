@@ -1,1 +1,1 @@
-magnet_test(base SOURCES lease_test.cpp LINKS magnet_base)
+magnet_test(base SOURCES lease_test.cpp table_test.cpp LINKS magnet_base)

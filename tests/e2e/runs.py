@@ -22,7 +22,14 @@ SMALL = (
 
 
 def train_arguments(data, run, *settings):
-    return ("train", ROOT / "configs/fast.yaml", f"data={data}", f"out={run}", *SMALL, *settings)
+    return (
+        "train",
+        ROOT / "tests/e2e/config.yaml",
+        f"data={data}",
+        f"out={run}",
+        *SMALL,
+        *settings,
+    )
 
 
 def train(data, run, *settings, ranks=None, status=0):

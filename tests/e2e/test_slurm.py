@@ -16,7 +16,7 @@ from slurm_cluster import CPUS, PROGRAMS, running_cluster
 
 from kill_and_resume import rank_pids
 
-CONFIG = ROOT / "configs/fast.yaml"
+CONFIG = ROOT / "tests/e2e/config.yaml"
 CORPUS = ROOT / "examples/corpus"
 AWKWARD = """it's "a b", $HOME `id` 5%j;*"""
 ENDLESS = "train.max_steps=1000000"

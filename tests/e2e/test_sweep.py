@@ -52,7 +52,7 @@ class Sweep:
         )
 
     def write(self, text):
-        (self.folder / "sweep.yaml").write_text(f"base: {ROOT / 'configs/fast.yaml'}\n{text}\n")
+        (self.folder / "sweep.yaml").write_text(f"base: {ROOT / 'tests/e2e/config.yaml'}\n{text}\n")
 
     def arguments(self, *more):
         file = self.folder / "sweep.yaml"

@@ -274,5 +274,26 @@ TEST(Limits, LongChainsAreNotNesting) {
   }
 }
 
+TEST(Renaming, ChangesEveryKindOfLocalAndNoMethodOrEdge) {
+  constexpr std::string_view kCode = R"(int size(int {0}, String... {1}) {{
+    for (var {2} : {1}) size: while (v1) {{ {0} += {2}.size(); break size; }}
+    try (var {3} = open()) {{ run({4} -> {4} + {0}, ({5}, {6}) -> {5}::b); }}
+    catch (Error {7}) {{ if ({7} instanceof Odd {8}) return {8}.code; }}
+    int {9} = this.local + System.size;
+    return {9} + each;
+  }})";
+  const ParsedFragment renamed = parse_fragment(
+      fmt::format(kCode, "size", "rest", "each", "file", "x", "a", "b", "e", "odd", "local"),
+      {.rename_locals = true});
+  const ParsedFragment expected = parse_fragment(
+      fmt::format(kCode, "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11"));
+  ASSERT_EQ(renamed.status, ParseStatus::clean);
+  EXPECT_NE(renamed.signature.exact_hash, expected.signature.exact_hash);
+  for (const View view : {View::ast, View::cfg, View::dfg}) {
+    EXPECT_EQ(describe(graph_of(renamed, view)), describe(graph_of(expected, view)));
+    EXPECT_EQ(graph_of(renamed, view).edges, graph_of(expected, view).edges);
+  }
+}
+
 }  // namespace
 }  // namespace magnet

@@ -71,6 +71,34 @@ TEST_F(OnExample, DropoutMasksFollowTheFragmentAndNotTheBatch) {
   EXPECT_NE(alone, packer.pack_graphs(std::vector<uint32_t>{5}, 12).dropout_masks);
 }
 
+TEST_F(OnExample, TokenDropoutHidesItsShareOfTokensInTrainingAlone) {
+  InputOptions options = config.model->inputs();
+  options.token_dropout = 0.3;
+  const Packer dropping(data, detector.vocabulary, options);
+  const std::vector<uint32_t> fragments = data.fragments_of("train");
+  const auto tokens_in = [](const PackedGraphs& packed) {
+    return static_cast<double>(packed.features.columns.size() - packed.graph_offsets.back());
+  };
+  const double all = tokens_in(packer.pack_graphs(fragments, 1));
+  EXPECT_EQ(tokens_in(dropping.pack_graphs(fragments)), all);
+  EXPECT_NEAR(tokens_in(dropping.pack_graphs(fragments, 1)) / all, 0.7, 0.05);
+}
+
+TEST_F(OnExample, ALargeGateBiasMakesMatchingStartAsTheEmbeddingsCosine) {
+  const auto largest_gap = [&](const std::string& bias) {
+    const TrainConfig biased(parse_overrides({"data=x", "out=y", "model.width=24", bias}));
+    const Detector fresh(biased.model, detector.vocabulary, 1, {});
+    const ScoredPairs embedded =
+        score_by_embedding(embed_split(*fresh.model, packer, "test", runtime, {}), pairs);
+    return (at::tensor(embedded.scores) - at::tensor(score(pairs, *fresh.model)))
+        .abs()
+        .max()
+        .item<float>();
+  };
+  EXPECT_LT(largest_gap("model.gate_bias=10"), 1e-3);
+  EXPECT_GT(largest_gap("model.gate_bias=0"), 1e-2);
+}
+
 TEST_F(OnExample, TheVocabularyComesFromTrainingFragmentsAlone) {
   std::set<std::string> in_training;
   for (const uint32_t index : data.fragments_of("train")) {

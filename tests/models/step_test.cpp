@@ -61,6 +61,32 @@ TEST_F(OnExample, PairsThatShareFragmentsGoToOneRank) {
   for (const int rank : {0, 1}) EXPECT_EQ(fragments_in(share_of_rank(mixed, packer, rank, 2)), 6);
 }
 
+TEST_F(OnExample, ABlockThatIsOnlyEmbeddedIsNotCutToEvenOutTheRanks) {
+  std::vector<Pair> blocks = all_pairs_among(0, 20);
+  for (const Pair& pair : all_pairs_among(20, 16)) blocks.push_back(pair);
+  const IsMatched none = [](const Pair& /*pair*/) { return false; };
+  EXPECT_EQ(fragments_in(share_of_rank(blocks, packer, 0, 2, none)) +
+                fragments_in(share_of_rank(blocks, packer, 1, 2, none)),
+            36);
+}
+
+TEST_F(OnExample, TheFirstStageMatchesNoPairAndTheSecondItsShare) {
+  LoopOptions options = config.loop;
+  options.batch_size = 300;
+  const Loss staged{.embedding_weight = 1, .embedding_steps = 1, .matched_share = 0.25};
+  BatchStream stream(packer, runtime, options, staged, 5, {});
+  for (const int expected : {0, 75}) {
+    int64_t matched = 0, embedded = 0;
+    const StepBatch batch = stream.next().value();
+    for (const Pass& pass : batch.passes) {
+      embedded += pass.embedded->labels.numel();
+      for (const Match& match : pass.matches) matched += match.labels.numel();
+    }
+    EXPECT_EQ(embedded, 300);
+    EXPECT_NEAR(matched, expected, expected / 3.);
+  }
+}
+
 TEST_F(OnExample, PassesHoldEveryPairOnceWithinTheirLimits) {
   const std::vector<Pair> all = data.read_pairs("train", 0, 300);
   std::vector<Pair> planned;
@@ -143,7 +169,7 @@ TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {
       options.epochs = 2;
       options.batch_size = 100;
       options.batches.sampler = sampler;
-      BatchStream stream(packer, runtime, options, 5, start);
+      BatchStream stream(packer, runtime, options, config.loss, 5, start);
       std::vector<std::pair<size_t, uint64_t>> steps;
       while (const auto batch = stream.next()) steps.emplace_back(batch->pairs, batch->digest);
       return steps;

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/csv.h"
 #include "support/temporary_folder.h"
-#include "sweep/csv.h"
 #include "sweep/plans.h"
 
 namespace magnet::sweep {

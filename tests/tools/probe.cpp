@@ -30,7 +30,8 @@ void probe(const std::vector<std::string>& arguments, World& world) {
   const Dataset data(arguments[1]);
   const Packer packer(data, detector.vocabulary, detector.config->inputs());
   const std::vector<Pair> pairs = data.read_pairs(arguments[2], 0, std::stoul(arguments[3]));
-  const Pass pass = prepare_pass(packer, {pairs}, runtime.placement(), std::nullopt);
+  const Pass pass =
+      prepare_pass(packer, {pairs}, runtime.placement(), std::nullopt, loss.embedding_weight > 0);
   Model& model = *detector.model;
   Parameters& parameters = model.parameters();
   Optimizer optimizer(parameters, runtime, optimizer_options);

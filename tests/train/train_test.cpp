@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/random.h"
-#include "eval/metrics.h"
 #include "support/temporary_folder.h"
 #include "train/checkpoint_files.h"
 #include "train/config.h"
@@ -140,33 +138,10 @@ TEST(RowLog, DropsRowsPastTheCheckpointAndATornLine) {
   EXPECT_EQ(read_file(path), "{\"step\":1}\n{\"step\":2}\n{\"step\":3,\"again\":true}\n");
 }
 
-TEST(Metrics, F1IsThatOfTheCloneClass) {
-  ScoredPairs scored{{{0, 0, true, CloneType::t1}, {0, 0, true, CloneType::t4}}, {0.9F, 0.5F}};
-  for (const float score : {0.8F, 0.7F, 0.6F, 0.1F, 0.1F}) {
-    scored.pairs.emplace_back();
-    scored.scores.push_back(score);
-  }
-  const Metrics metrics = measure(scored, 0.5);
-  EXPECT_DOUBLE_EQ(metrics.recall(), 0.5);
-  EXPECT_DOUBLE_EQ(metrics.precision(), 0.25);
-  EXPECT_DOUBLE_EQ(metrics.f1(), 1.0 / 3);
-  EXPECT_EQ(metrics.tn, 2);
-  EXPECT_EQ(metrics.by_type.front().found, 1);
-  EXPECT_EQ(metrics.by_type.back().pairs, 1);
-  EXPECT_EQ(metrics.by_type.back().found, 0);
-}
-
-TEST(Metrics, NoThresholdBeatsTheChosenOneEvenWithTies) {
-  Random random(3);
-  for (int trial = 0; trial < 200; ++trial) {
-    ScoredPairs scored;
-    for (uint64_t left = 1 + random.below(20); left > 0; --left) {
-      scored.pairs.push_back({.clone = random.below(2) == 1});
-      scored.scores.push_back(static_cast<float>(random.below(6)) / 5);
-    }
-    const double chosen = measure(scored, best_threshold(scored)).f1();
-    for (int step = 0; step < 6; ++step) EXPECT_GE(chosen, measure(scored, step * 0.2 - 0.1).f1());
-  }
+TEST(Config, RefusesKeysThatContradictEachOther) {
+  for (const char* word : {"loss.embedding_steps=5", "loss.matched_share=0.5"})
+    EXPECT_NE(error_of(word).find("loss.embedding_weight"), std::string::npos);
+  EXPECT_NE(error_of("eval.every_epoch=false").find("plateau_factor"), std::string::npos);
 }
 
 }  // namespace

@@ -26,9 +26,10 @@ std::string shard_name(size_t shard) {
 // Another build may draw other graphs or types, so its shards are not mixed with ours.
 uint64_t hash_settings(const GraphOptions& options) {
   static const uint64_t program = hash_bytes(read_file("/proc/self/exe"));
-  return hash_bytes(fmt::format("{} {} {} {}", options.max_source_bytes, options.max_ast_nodes,
-                                options.max_flow_edges, options.basic_blocks),
-                    program);
+  return hash_bytes(
+      fmt::format("{} {} {} {} {}", options.max_source_bytes, options.max_ast_nodes,
+                  options.max_flow_edges, options.basic_blocks, options.rename_locals),
+      program);
 }
 
 }  // namespace
@@ -114,7 +115,7 @@ FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progres
       parsed[i] = parse(code[i]);
     });
     for (const std::string& text : code) recipe = hash_bytes(text, recipe);
-    for (const ParsedFragment& fragment : parsed) writer.add(fragment);
+    for (size_t i = 0; i < parsed.size(); ++i) writer.add(parsed[i], code[i]);
     progress.advance(parsed.size());
   }
   if (recipe != recipes_[shard]) {

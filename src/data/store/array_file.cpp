@@ -176,4 +176,14 @@ std::vector<std::string> ArrayReader::read_strings(const std::string& name) cons
   return strings;
 }
 
+std::string ArrayReader::read_string(const std::string& name, uint64_t position) const {
+  const auto ends = read<uint64_t>(name + "_offsets", position, 2);
+  const auto bytes = read<char>(name + "_bytes", ends[0], ends[1] - ends[0]);
+  return {bytes.begin(), bytes.end()};
+}
+
+bool ArrayReader::has_strings(const std::string& name) const {
+  return naming_faults(path_, [&] { return handles_->file.exist(name + "_offsets"); });
+}
+
 }  // namespace magnet

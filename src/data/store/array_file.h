@@ -59,6 +59,8 @@ class ArrayReader {
     return read<T>(name, 0, size(name));
   }
   std::vector<std::string> read_strings(const std::string& name) const;
+  std::string read_string(const std::string& name, uint64_t position) const;
+  bool has_strings(const std::string& name) const;
 
  private:
   uint64_t size(const std::string& name) const;

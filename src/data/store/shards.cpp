@@ -4,6 +4,7 @@ namespace magnet {
 namespace {
 
 constexpr size_t kViews = kViewNames.size();
+constexpr size_t kExcerptBytes = 8192;
 
 // The elements of an array that belong to one fragment, view by view.
 class ViewRanges {
@@ -31,11 +32,13 @@ uint32_t StringTable::add(const std::string& text) {
   return entry->second;
 }
 
-void GraphShardWriter::add(const ParsedFragment& fragment) {
+void GraphShardWriter::add(const ParsedFragment& fragment, std::string_view code) {
   statuses_.push_back(static_cast<uint8_t>(fragment.status));
   reasons_.push_back(fragment.reason);
   if (!has_graphs(fragment.status)) return;
   for (const Graph& graph : fragment.views) add_graph(graph);
+  excerpts_.emplace_back(code.substr(0, kExcerptBytes));
+  if (code.size() > kExcerptBytes) excerpts_.back() += "\n[cut short]";
   token_hashes_.push_back(fragment.signature.exact_hash);
   for (const auto* part : {&fragment.signature.tokens, &fragment.signature.lines}) {
     signatures_.insert(signatures_.end(), part->begin(), part->end());
@@ -74,6 +77,7 @@ ArrayImage GraphShardWriter::finish() const {
   file.add("token_hashes", token_hashes_);
   file.add("signature_offsets", signature_offsets_);
   file.add("signatures", signatures_);
+  file.add_strings("excerpt", excerpts_);
   return file.finish();
 }
 
@@ -131,6 +135,10 @@ StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
     }
   }
   return fragment;
+}
+
+std::string read_excerpt(const ArrayReader& graph_shard, uint64_t position) {
+  return graph_shard.has_strings("excerpt") ? graph_shard.read_string("excerpt", position) : "";
 }
 
 std::span<const uint32_t> FragmentIndex::string_map(size_t shard) const {

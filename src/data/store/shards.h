@@ -33,7 +33,7 @@ constexpr bool has_graphs(ParseStatus status) {
 // A graph shard has its own string table, so that it can be written, and kept, without the others.
 class GraphShardWriter {
  public:
-  void add(const ParsedFragment& fragment);
+  void add(const ParsedFragment& fragment, std::string_view code);
   // Of the fragments that have graphs.
   uint64_t count() const { return token_hashes_.size(); }
   ArrayImage finish() const;
@@ -49,6 +49,7 @@ class GraphShardWriter {
   std::vector<uint64_t> token_hashes_;
   std::vector<uint64_t> signature_offsets_ = {0};
   std::vector<uint32_t> signatures_;
+  std::vector<std::string> excerpts_;
 };
 
 // What became of one fragment of the source.
@@ -64,6 +65,9 @@ std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard);
 // `string_map` turns the shard's string numbers into the data set's.
 StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
                              std::span<const uint32_t> string_map);
+
+// Empty if the shard keeps no code.
+std::string read_excerpt(const ArrayReader& graph_shard, uint64_t position);
 
 // What is known of every fragment without opening a graph shard.
 struct FragmentIndex {

@@ -27,24 +27,36 @@ int64_t cost_of_facing(uint32_t from, uint32_t to, const Packer& packer) {
 // The work of one rank, in which each fragment is encoded once.
 class Load {
  public:
-  int64_t cost() const { return cost_; }
+  Load(const Packer& packer, const IsMatched& is_matched)
+      : packer_(packer), is_matched_(is_matched) {}
 
-  int64_t cost_with(const Pair& pair, const Packer& packer) const {
-    int64_t cost =
-        cost_ + cost_of_facing(pair.a, pair.b, packer) + cost_of_facing(pair.b, pair.a, packer);
-    if (!encoded_.contains(pair.a)) cost += cost_of_facing(pair.a, pair.a, packer);
-    if (!encoded_.contains(pair.b) && pair.b != pair.a)
-      cost += cost_of_facing(pair.b, pair.b, packer);
-    return cost;
-  }
+  int64_t cost() const { return encoding_ + matching_; }
+  bool mostly_encodes() const { return encoding_ > matching_; }
+  int64_t cost_with(const Pair& pair) const { return cost() + encoding(pair) + matching(pair); }
 
-  void add(const Pair& pair, const Packer& packer) {
-    cost_ = cost_with(pair, packer);
+  void add(const Pair& pair) {
+    encoding_ += encoding(pair);
+    matching_ += matching(pair);
     encoded_.insert({pair.a, pair.b});
   }
 
  private:
-  int64_t cost_ = 0;
+  int64_t encoding(const Pair& pair) const {
+    const auto unencoded = [&](uint32_t fragment) {
+      return encoded_.contains(fragment) ? 0 : cost_of_facing(fragment, fragment, packer_);
+    };
+    return unencoded(pair.a) + (pair.b == pair.a ? 0 : unencoded(pair.b));
+  }
+
+  int64_t matching(const Pair& pair) const {
+    if (!is_matched_(pair)) return 0;
+    return cost_of_facing(pair.a, pair.b, packer_) + cost_of_facing(pair.b, pair.a, packer_);
+  }
+
+  const Packer& packer_;
+  const IsMatched& is_matched_;
+  int64_t encoding_ = 0;
+  int64_t matching_ = 0;
   std::unordered_set<uint32_t> encoded_;
 };
 
@@ -77,22 +89,24 @@ int64_t nodes_of(const Pair& pair, const Packer& packer) {
 }  // namespace
 
 std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
-                                int ranks) {
+                                int ranks, const IsMatched& is_matched) {
   if (ranks == 1) return {pairs.begin(), pairs.end()};
   const std::vector<std::vector<Pair>> groups = linked_groups(pairs);
   // Cost, group, and how many of its pairs have been dealt.
   std::priority_queue<std::tuple<int64_t, size_t, size_t>> dearest;
+  std::vector<bool> mostly_encodes;
   int64_t total = 0;
   for (size_t group = 0; group < groups.size(); ++group) {
-    Load alone;
-    for (const Pair& pair : groups[group]) alone.add(pair, packer);
+    Load alone(packer, is_matched);
+    for (const Pair& pair : groups[group]) alone.add(pair);
+    mostly_encodes.push_back(alone.mostly_encodes());
     dearest.emplace(alone.cost(), group, 0);
     total += alone.cost();
   }
   // A little imbalance costs less than encoding fragments twice.
   const int64_t limit = total / ranks + total / ranks / 50;
 
-  std::vector<Load> loads(ranks);
+  std::vector<Load> loads(ranks, Load(packer, is_matched));
   using Entry = std::pair<int64_t, int>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> lightest;
   for (int other = 0; other < ranks; ++other) lightest.emplace(0, other);
@@ -104,11 +118,13 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
     lightest.pop();
     const std::vector<Pair>& linked = groups[group];
     Load& load = loads[taker];
+    // Both parts of such a group would encode most of its fragments.
+    const bool stays_whole = mostly_encodes[group] && next == 0 && 2 * cost < 3 * limit;
     cost += load.cost();
     do {
-      load.add(linked[next], packer);
+      load.add(linked[next]);
       if (taker == rank) share.push_back(linked[next]);
-    } while (++next < linked.size() && load.cost_with(linked[next], packer) <= limit);
+    } while (++next < linked.size() && (stays_whole || load.cost_with(linked[next]) <= limit));
     if (next < linked.size()) dearest.emplace(cost - load.cost(), group, next);
     lightest.emplace(load.cost(), taker);
   }
@@ -116,7 +132,8 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
 }
 
 std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& packer,
-                                  int64_t match_nodes, int64_t encode_nodes) {
+                                  int64_t match_nodes, int64_t encode_nodes,
+                                  const IsMatched& is_matched) {
   std::vector<PassPlan> passes;
   std::unordered_set<uint32_t> encoded;
   int64_t encoding = 0;  // nodes of the last pass
@@ -132,16 +149,19 @@ std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& pac
   for (const std::vector<Pair>& group : linked_groups(pairs)) {
     int64_t nodes = 0;
     for (const Pair& pair : group) nodes += nodes_of(pair, packer);
-    if (passes.empty() || passes.back().size() > 1 || matching + nodes > match_nodes) start_pass();
+    if (passes.empty() || passes.back().size() > 1 ||
+        std::max(matching, encoding) + nodes > match_nodes)
+      start_pass();
     for (const Pair& pair : group) {
       const int64_t fresh = unencoded(pair.a) + unencoded(pair.b);
       if (encoding > 0 && fresh > 0 && encoding + fresh > encode_nodes) start_pass();
-      if (matching > 0 && matching + nodes_of(pair, packer) > match_nodes) {
+      const int64_t matched = is_matched(pair) ? nodes_of(pair, packer) : 0;
+      if (matching > 0 && matching + matched > match_nodes && matched > 0) {
         passes.back().emplace_back();
         matching = 0;
       }
       passes.back().back().push_back(pair);
-      matching += nodes_of(pair, packer);
+      matching += matched;
       for (const uint32_t fragment : {pair.a, pair.b}) {
         encoding += unencoded(fragment);
         encoded.insert(fragment);

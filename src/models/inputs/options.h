@@ -15,6 +15,7 @@ struct InputOptions {
   int64_t hash_buckets = 1;       // rows shared by the tokens that are not in the vocabulary
   int64_t min_count = 1;          // training fragments in which a token must occur
   int64_t max_tokens = 100'000;
+  double token_dropout = 0;  // the share of a fragment's distinct tokens that a training step hides
 
   bool reads_tokens(View view) const { return view == View::ast || statement_tokens; }
 };

@@ -60,6 +60,10 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
 
 }  // namespace
 
+int32_t FragmentLayout::place_of(uint32_t fragment) const {
+  return static_cast<int32_t>(std::ranges::lower_bound(fragments, fragment) - fragments.begin());
+}
+
 Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options)
     : data_(data), options_(std::move(options)), rows_(data.strings(), vocabulary, options_) {}
 
@@ -86,14 +90,15 @@ PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
   PackedGraphs packed;
   for (const uint32_t index : fragments) {
     const auto fragment = data_.fragment(index);
+    const auto seed = dropout_seed ? std::optional(mix(*dropout_seed, index)) : std::nullopt;
     for (const View view : options_.views) {
       const StoredGraph& graph = (*fragment)[static_cast<size_t>(view)];
-      add_features(graph, options_.reads_tokens(view), packed.features);
+      add_features(graph, options_.reads_tokens(view), seed, packed.features);
       add_adjacency(graph, packed.adjacency);
       packed.graph_offsets.push_back(offset(packed.graph_offsets.back() + graph.kinds.size()));
     }
-    if (!dropout_seed) continue;
-    Random random(mix(*dropout_seed, index));
+    if (!seed) continue;
+    Random random(*seed);
     while (std::ssize(packed.dropout_masks) < packed.graph_offsets.back()) {
       packed.dropout_masks.push_back(static_cast<int32_t>(random.below(kDropoutMasks)));
     }
@@ -117,8 +122,7 @@ PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout
   auto next = packed.rows.begin();
   for (const auto side : {&Pair::a, &Pair::b}) {
     for (const Pair& pair : pairs) {
-      const auto at =
-          std::ranges::lower_bound(layout.fragments, pair.*side) - layout.fragments.begin();
+      const int32_t at = layout.place_of(pair.*side);
       const auto end = next + (layout.first_rows[at + 1] - layout.first_rows[at]);
       std::iota(next, end, layout.first_rows[at]);
       next = end;
@@ -127,12 +131,18 @@ PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout
   return packed;
 }
 
-void Packer::add_features(const StoredGraph& graph, bool with_tokens, SparseRows& features) const {
+void Packer::add_features(const StoredGraph& graph, bool with_tokens,
+                          std::optional<uint64_t> dropout_seed, SparseRows& features) const {
+  // A token is hidden wherever it occurs in the fragment, or its other places would give it away.
+  const auto is_hidden = [&](uint32_t token) {
+    return dropout_seed && Random(mix(*dropout_seed, token)).fraction() < options_.token_dropout;
+  };
   for (size_t node = 0; node < graph.kinds.size(); ++node) {
     features.columns.push_back(rows_.kind_row(graph.kinds[node]));
     features.weights.push_back(1);
     if (with_tokens) {
       for (uint32_t at = graph.token_offsets[node]; at < graph.token_offsets[node + 1]; ++at) {
+        if (is_hidden(graph.tokens[at])) continue;
         for (const int32_t row : rows_.token_rows(graph.tokens[at]))
           features.columns.push_back(row);
       }

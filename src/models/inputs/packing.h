@@ -41,6 +41,8 @@ struct PackedPairs {
 struct FragmentLayout {
   std::vector<uint32_t> fragments;        // ascending
   std::vector<int32_t> first_rows = {0};  // [fragments + 1]
+
+  int32_t place_of(uint32_t fragment) const;
 };
 
 // Turns fragments and pairs of one data set into one model's inputs. Any thread may call it.
@@ -57,15 +59,16 @@ class Packer {
   // Each fragment once, in however many of the pairs it occurs.
   FragmentLayout lay_out(std::span<const Pair> pairs) const;
 
-  // A node's dropout mask depends on `dropout_seed`, its fragment and its place there, and so on
-  // neither the rank nor the rest of the batch.
+  // Dropout masks and hidden tokens depend on `dropout_seed` and the fragment, and so on neither
+  // the rank nor the rest of the batch.
   PackedGraphs pack_graphs(std::span<const uint32_t> fragments,
                            std::optional<uint64_t> dropout_seed = std::nullopt) const;
 
   PackedPairs pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const;
 
  private:
-  void add_features(const StoredGraph& graph, bool with_tokens, SparseRows& features) const;
+  void add_features(const StoredGraph& graph, bool with_tokens,
+                    std::optional<uint64_t> dropout_seed, SparseRows& features) const;
 
   const Dataset& data_;
   InputOptions options_;

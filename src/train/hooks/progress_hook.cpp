@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/progress.h"
+#include "train/event_log.h"
 #include "train/hooks/hooks.h"
 #include "train/loss_tally.h"
 #include "train/row_log.h"
@@ -20,8 +21,9 @@ class ProgressHook final : public Hook {
         losses_(run.runtime.placement().device, run.config.faults.max_skipped_steps) {}
 
   void before_training() override {
-    if (run_.runtime.is_first())
-      metrics_.emplace(run_.folder.path() / kMetricsFileName, run_.position.step);
+    if (!run_.runtime.is_first()) return;
+    metrics_.emplace(run_.folder.path() / kMetricsFileName, run_.position.step);
+    events_.emplace(run_.folder.path() / kEventsFolderName / "train", run_.position.step);
   }
 
   void after_step(const StepReport& report) override {
@@ -71,13 +73,19 @@ class ProgressHook final : public Hook {
         fmt::format("epoch {}  loss {:.4f}  {:.0f} pairs/s", epoch, loss, pairs_per_second));
     if (!metrics_) return;
 
+    std::map<std::string, double> scalars = {{"loss", loss},
+                                             {"learning_rate", report.learning_rate},
+                                             {"pairs_per_second", pairs_per_second}};
     nlohmann::ordered_json seconds;
     for (size_t phase = 0; phase < phases.size(); ++phase) {
-      seconds[kPhaseNames[phase]] = phases[phase] / static_cast<double>(timing.steps);
+      const double mean = phases[phase] / static_cast<double>(timing.steps);
+      seconds[kPhaseNames[phase]] = mean;
+      scalars[fmt::format("seconds/{}", kPhaseNames[phase])] = mean;
     }
     const double data_wait_share =
         phases[static_cast<size_t>(Phase::data)] / std::reduce(phases.begin(), phases.end());
     run_.folder.confirm_claim();
+    events_->append(report.position.step, scalars);
     metrics_->append({{"step", report.position.step},
                       {"epoch", epoch},
                       {"loss", loss},
@@ -100,6 +108,7 @@ class ProgressHook final : public Hook {
   Run& run_;
   Progress progress_;
   std::optional<RowLog> metrics_;
+  std::optional<EventLog> events_;
   LossTally losses_;
   Timing timing_;
 };

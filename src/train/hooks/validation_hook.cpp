@@ -7,6 +7,7 @@
 #include "eval/report.h"
 #include "eval/scoring.h"
 #include "train/checkpoint.h"
+#include "train/event_log.h"
 #include "train/hooks/hooks.h"
 #include "train/kept_model.h"
 #include "train/row_log.h"
@@ -14,13 +15,28 @@
 namespace magnet {
 namespace {
 
+std::map<std::string, double> scalars_of(const Metrics& metrics, double loss) {
+  std::map<std::string, double> scalars = {{"loss", loss},
+                                           {"f1", metrics.f1()},
+                                           {"precision", metrics.precision()},
+                                           {"recall", metrics.recall()},
+                                           {"threshold", metrics.threshold}};
+  for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
+    const TypeRecall& type = metrics.by_type[i];
+    if (type.pairs > 0) scalars[fmt::format("recall/{}", kCloneTypeNames[i])] = type.recall();
+  }
+  return scalars;
+}
+
 class ValidationHook final : public Hook {
  public:
   explicit ValidationHook(Run& run) : run_(run), options_(run.config.validation) {}
 
   void before_training() override {
-    if (run_.runtime.is_first())
+    if (run_.runtime.is_first()) {
       log_.emplace(run_.folder.path() / kValidationFileName, validated_step_);
+      events_.emplace(run_.folder.path() / kEventsFolderName / "valid", validated_step_);
+    }
     if (!has_best()) {
       discard_model(run_);
     } else if (!recover_best_model(run_)) {
@@ -34,7 +50,10 @@ class ValidationHook final : public Hook {
   }
 
   void after_step(const StepReport& step) override {
-    if (step.ends_epoch() || step.falls_on(options_.every_steps)) validate(step.ends_epoch());
+    // Until then the weights that only matching uses are untrained.
+    if (step.position.step <= run_.config.loss.embedding_steps) return;
+    const bool by_epoch = options_.every_epoch && step.ends_epoch();
+    if (by_epoch || step.falls_on(options_.every_steps)) validate(by_epoch);
   }
 
   bool wants_to_stop() const override {
@@ -103,6 +122,7 @@ class ValidationHook final : public Hook {
         {"step", step}, {"seconds", run_.training_seconds}, {"loss", loss}, {"best", best}};
     row.update(report.to_json());
     run_.folder.confirm_claim();
+    events_->append(step, scalars_of(report.metrics, loss));
     log_->append(row);
   }
 
@@ -118,6 +138,7 @@ class ValidationHook final : public Hook {
   Run& run_;
   ValidationOptions options_;
   std::optional<RowLog> log_;
+  std::optional<EventLog> events_;
   double best_f1_ = kNoBest;
   double best_loss_ = 0;
   int64_t validated_step_ = 0;

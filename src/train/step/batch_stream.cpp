@@ -11,6 +11,7 @@ namespace magnet {
 namespace {
 
 constexpr uint64_t kDropoutStream = 0xd0;
+constexpr uint64_t kMatchingStream = 0xd1;
 
 // A CPU wants activations that stay in its cache.
 constexpr int64_t kPassNodesForEachThread = 1024;
@@ -41,6 +42,17 @@ std::vector<int32_t> distinct(const std::vector<int32_t>& indices) {
   return found;
 }
 
+EmbeddedPairs prepare_embedded(std::span<const Pair> pairs, const FragmentLayout& layout,
+                               const Placement& placement) {
+  const auto places = [&](uint32_t Pair::* side) {
+    std::vector<int32_t> found;
+    for (const Pair& pair : pairs) found.push_back(layout.place_of(pair.*side));
+    return upload_indices(found, placement.device);
+  };
+  return {upload_sets(layout.first_rows, placement.device), places(&Pair::a), places(&Pair::b),
+          upload_labels(pairs, placement)};
+}
+
 int64_t steps_in_budget(const LoopOptions& options, int64_t pairs_per_epoch) {
   const int64_t per_step = options.pairs_per_step();
   const int64_t by_epochs = options.epochs * ((pairs_per_epoch + per_step - 1) / per_step);
@@ -51,13 +63,16 @@ int64_t steps_in_budget(const LoopOptions& options, int64_t pairs_per_epoch) {
 }  // namespace
 
 Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
-                  std::optional<uint64_t> dropout_seed) {
+                  std::optional<uint64_t> dropout_seed, bool embeds, const IsMatched& is_matched) {
   std::vector<Pair> all;
   for (const std::vector<Pair>& pairs : plan) all.insert(all.end(), pairs.begin(), pairs.end());
   const FragmentLayout layout = packer.lay_out(all);
   const PackedGraphs graphs = packer.pack_graphs(layout.fragments, dropout_seed);
   Pass pass{upload(graphs, placement), {}, distinct(graphs.features.columns)};
-  for (const std::vector<Pair>& pairs : plan) {
+  if (embeds) pass.embedded = prepare_embedded(all, layout, placement);
+  for (std::vector<Pair> pairs : plan) {
+    std::erase_if(pairs, std::not_fn(is_matched));
+    if (pairs.empty()) continue;
     pass.matches.push_back(
         {upload(packer.pack_pairs(pairs, layout), placement), upload_labels(pairs, placement)});
   }
@@ -65,10 +80,11 @@ Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& p
 }
 
 BatchStream::BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
-                         uint64_t seed, Position start)
+                         Loss loss, uint64_t seed, Position start)
     : packer_(packer),
       runtime_(runtime),
       options_(options),
+      loss_(std::move(loss)),
       seed_(seed),
       pairs_per_epoch_(packer.data().split(options.split).pairs),
       total_steps_(steps_in_budget(options, static_cast<int64_t>(pairs_per_epoch_))),
@@ -100,6 +116,11 @@ void BatchStream::prefetch() {
 
 StepBatch BatchStream::prepare(const std::vector<Pair>& pairs, Position after) const {
   const uint64_t dropout_seed = mix(mix(seed_, kDropoutStream), after.step);
+  const uint64_t matching_seed = mix(mix(seed_, kMatchingStream), after.step);
+  const IsMatched is_matched = [&](const Pair& pair) {
+    return after.step > loss_.embedding_steps &&
+           Random(mix(mix(matching_seed, pair.a), pair.b)).fraction() < loss_.matched_share;
+  };
   StepBatch batch{{}, pairs.size(), after};
   for (const Pair& pair : pairs) batch.digest += mix(pair.a, pair.b);
   const Placement& placement = runtime_.placement();
@@ -107,9 +128,11 @@ StepBatch BatchStream::prepare(const std::vector<Pair>& pairs, Position after) c
   for (size_t first = 0; first < pairs.size(); first += options_.batch_size) {
     const size_t count = std::min<size_t>(options_.batch_size, pairs.size() - first);
     const std::vector<Pair> share = share_of_rank(std::span(pairs).subspan(first, count), packer_,
-                                                  runtime_.rank(), runtime_.size());
-    for (const PassPlan& plan : plan_passes(share, packer_, pass_nodes_, encode_nodes)) {
-      batch.passes.push_back(prepare_pass(packer_, plan, placement, dropout_seed));
+                                                  runtime_.rank(), runtime_.size(), is_matched);
+    for (const PassPlan& plan :
+         plan_passes(share, packer_, pass_nodes_, encode_nodes, is_matched)) {
+      batch.passes.push_back(prepare_pass(packer_, plan, placement, dropout_seed,
+                                          loss_.embedding_weight > 0, is_matched));
     }
   }
   return batch;

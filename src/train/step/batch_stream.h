@@ -27,15 +27,24 @@ struct Match {
   at::Tensor labels;
 };
 
+// Pairs that are compared by their fragments' embeddings.
+struct EmbeddedPairs {
+  NodeSets fragments;
+  at::Tensor a, b;  // places among those fragments
+  at::Tensor labels;
+};
+
 // Fragments that a rank encodes at once, and the pairs among them.
 struct Pass {
   GraphBatch graphs;
   std::vector<Match> matches;
   std::vector<int32_t> table_rows;  // of the embedding table that the graphs use, each once
+  std::optional<EmbeddedPairs> embedded = std::nullopt;
 };
 
 Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
-                  std::optional<uint64_t> dropout_seed);
+                  std::optional<uint64_t> dropout_seed, bool embeds = false,
+                  const IsMatched& is_matched = every_pair);
 
 struct StepBatch {
   std::vector<Pass> passes;  // none if this rank has no pairs
@@ -49,7 +58,7 @@ struct StepBatch {
 // no pair is seen twice.
 class BatchStream {
  public:
-  BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
+  BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options, Loss loss,
               uint64_t seed, Position start);
 
   // Of the whole run.
@@ -65,6 +74,7 @@ class BatchStream {
   const Packer& packer_;
   const Runtime& runtime_;
   LoopOptions options_;
+  Loss loss_;
   uint64_t seed_;
   uint64_t pairs_per_epoch_;
   int64_t total_steps_;

@@ -21,25 +21,38 @@ std::vector<at::Tensor> cut_graph(Encodings& encodings, std::vector<at::Tensor>&
   return originals;
 }
 
+at::Tensor embedding_loss(const Model& model, const Loss& loss, const at::Tensor& states,
+                          const EmbeddedPairs& pairs) {
+  const at::Tensor vectors = model.embed(states, pairs.fragments);
+  const at::Tensor scores =
+      at::cosine_similarity(vectors.index_select(0, pairs.a), vectors.index_select(0, pairs.b));
+  return loss.embedding_weight * loss.sum(scores, pairs.labels);
+}
+
 }  // namespace
 
 std::vector<at::Tensor> add_gradients(const Model& model, const Loss& loss, const Pass& pass,
                                       Optimizer& optimizer, StepClock& clock) {
   optimizer.touch(pass.table_rows);
   Encodings encodings{model.encode(pass.graphs)};
-  if (encodings.states.is_cpu()) encodings.projections = model.project(encodings.states);
+  if (encodings.states.is_cpu() && !pass.matches.empty())
+    encodings.projections = model.project(encodings.states);
 
   // Each match frees its activations before the next begins. The way back through the encoder is
   // then taken once, for all of them.
   std::vector<at::Tensor> encoded, gradients;
-  if (pass.matches.size() > 1) encoded = cut_graph(encodings, gradients);
+  if (pass.matches.size() + (pass.embedded ? 1 : 0) > 1) encoded = cut_graph(encodings, gradients);
+  const auto descend = [&](const at::Tensor& loss_sum) {
+    clock.end(Phase::forward);
+    optimizer.backward(loss_sum);
+    clock.end(Phase::backward);
+  };
+  if (pass.embedded) descend(embedding_loss(model, loss, encodings.states, *pass.embedded));
   std::vector<at::Tensor> scores;
   for (const Match& match : pass.matches) {
     const at::Tensor found = model.match(encodings, match.pairs);
     scores.push_back(found.detach());
-    clock.end(Phase::forward);
-    optimizer.backward(loss.sum(found, match.labels));
-    clock.end(Phase::backward);
+    descend(loss.sum(found, match.labels));
   }
   if (!encoded.empty()) {
     torch::autograd::backward(encoded, gradients);

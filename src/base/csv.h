@@ -4,10 +4,10 @@
 
 #include <string>
 
-namespace magnet::sweep {
+namespace magnet {
 
 // A line of CSV (RFC 4180) from an array of cells. Null is an empty cell, and a list of words is
 // one. Text that a spreadsheet would take for a formula gets an apostrophe in front.
 std::string csv_line(const nlohmann::ordered_json& cells);
 
-}  // namespace magnet::sweep
+}  // namespace magnet

@@ -1,11 +1,11 @@
-#include "sweep/csv.h"
+#include "base/csv.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <vector>
 
-namespace magnet::sweep {
+namespace magnet {
 namespace {
 
 std::string text_cell(std::string text) {
@@ -34,4 +34,4 @@ std::string csv_line(const nlohmann::ordered_json& cells) {
   return fmt::format("{}\n", fmt::join(texts, ","));
 }
 
-}  // namespace magnet::sweep
+}  // namespace magnet

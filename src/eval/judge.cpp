@@ -1,0 +1,114 @@
+#include "eval/judge.h"
+
+#include "base/log.h"
+#include "base/stopwatch.h"
+#include "eval/analysis.h"
+
+namespace magnet {
+
+using Json = nlohmann::ordered_json;
+
+Judge::Judge(const Model& model, const Packer& packer, const Runtime& runtime,
+             ScoringOptions scoring, AnalysisOptions analysis, SplitRoles roles)
+    : model_(model),
+      packer_(packer),
+      runtime_(runtime),
+      scoring_(scoring),
+      analysis_(analysis),
+      roles_(std::move(roles)) {}
+
+const ScoredPairs& Judge::scores(const std::string& split) {
+  if (const auto kept = scores_.find(split); kept != scores_.end()) return kept->second;
+  const Stopwatch scoring;
+  ScoredPairs scored = score_split(model_, packer_, split, runtime_, scoring_);
+  log_info("scored {} pairs at {:.1f} pairs/s ({})", scored.pairs.size(),
+           static_cast<double>(scored.pairs.size()) / scoring.seconds(), runtime_.describe());
+  return scores_[split] = std::move(scored);
+}
+
+const Embeddings& Judge::embeddings(const std::string& split) {
+  if (const auto kept = embeddings_.find(split); kept != embeddings_.end()) return kept->second;
+  return embeddings_[split] = embed_split(model_, packer_, split, runtime_, scoring_);
+}
+
+Report Judge::report(const std::string& split, double threshold) {
+  const Dataset& data = packer_.data();
+  const ScoredPairs& scored = scores(split);
+  Report report{split, measure(scored, threshold), data.split(split).lost_pairs};
+  if (scored.pairs.empty()) return report;
+  Json& more = report.analysis;
+  const bool has_both = data.split(split).has_both_labels();
+  if (analysis_.clone_share > 0)
+    more["at_clone_share"] = has_both ? at_clone_share(split, threshold) : Json();
+  if (analysis_.brief) return report;
+
+  more["average_precision"] = has_both ? Json(average_precision(scored)) : Json();
+  more["intervals"] = intervals(scored, threshold);
+  more["map_at_r"] = retrieval(split);
+  more["twins"] = roles_.training.empty() || roles_.training == split
+                      ? Json()
+                      : split_by_twins(scored, threshold, data, roles_.training);
+  more["baselines"] = has_both ? baselines(split) : Json();
+  more["pr_curve"] = has_both ? pr_curve(scored) : Json();
+  more["histogram"] = histogram(scored);
+  return report;
+}
+
+Json Judge::at_clone_share(const std::string& split, double model_threshold) {
+  const double share = analysis_.clone_share;
+  const auto figures_at = [&](double threshold) {
+    Json json = {{"threshold", threshold}};
+    json.update(figures(measure(scores(split), threshold).confusion().at_clone_share(share)));
+    json["intervals"] = intervals(scores(split), threshold, share);
+    return json;
+  };
+  Json json = {{"share", share}, {"tuned_on", roles_.tuning}};
+  json.update(figures_at(best_threshold(scores(roles_.tuning), share)));
+  json["same_threshold"] = figures_at(model_threshold);
+  return json;
+}
+
+Json Judge::baselines(const std::string& split) {
+  const Dataset& data = packer_.data();
+  if (!tf_idf_) {
+    tf_idf_.emplace(data, roles_.training.empty() ? std::vector<uint32_t>()
+                                                  : data.fragments_of(roles_.training));
+  }
+  const auto pairs_of = [&](const std::string& name) {
+    return data.read_pairs(name, 0, data.split(name).pairs);
+  };
+  const auto entry = [&](const std::function<ScoredPairs(const std::string&)>& score) {
+    const ScoredPairs scored = score(split);
+    Json json = {
+        {"threshold", nullptr}, {"precision", nullptr}, {"recall", nullptr}, {"f1", nullptr}};
+    if (!roles_.tuning.empty()) {
+      const double threshold = best_threshold(score(roles_.tuning));
+      json["threshold"] = threshold;
+      json.update(figures(measure(scored, threshold).confusion()));
+    }
+    json["average_precision"] = average_precision(scored);
+    return json;
+  };
+
+  const SplitInfo& info = data.split(split);
+  const Confusion everything{.tp = static_cast<double>(info.clones),
+                             .fp = static_cast<double>(info.pairs - info.clones)};
+  Json json = {{"tuned_on", roles_.tuning.empty() ? Json() : Json(roles_.tuning)}};
+  json["always_clone"] = figures(everything);
+  json["always_clone"]["average_precision"] = everything.precision();
+  json["token_overlap"] =
+      entry([&](const std::string& name) { return score_by_token_overlap(data, pairs_of(name)); });
+  json["tf_idf"] = entry([&](const std::string& name) { return tf_idf_->score(pairs_of(name)); });
+  json["tf_idf"]["has_idf"] = !roles_.training.empty();
+  json["embedding"] = entry([&](const std::string& name) {
+    return score_by_embedding(embeddings(name), pairs_of(name));
+  });
+  return json;
+}
+
+Json Judge::retrieval(const std::string& split) {
+  const auto [queries, map_at_r] = measure_retrieval(embeddings(split), packer_.data());
+  return queries == 0 ? Json() : Json{{"value", map_at_r}, {"queries", queries}};
+}
+
+}  // namespace magnet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "eval/metrics.h"
+
+namespace magnet {
+
+inline constexpr size_t kResamples = 1024;
+inline constexpr double kIntervalLevel = 0.95;
+
+// The counts on other draws of as many fragments, with replacement. Pairs that share a fragment go
+// right or wrong together, so drawing pairs would give intervals that are far too narrow. A pair
+// counts once for each way to form it from the drawn fragments (Owen's pigeonhole bootstrap).
+std::vector<Confusion> resample_fragments(const ScoredPairs& scored, double threshold);
+
+// The middle kIntervalLevel of the statistic's values.
+std::array<double, 2> interval(const std::vector<Confusion>& resamples,
+                               const std::function<double(const Confusion&)>& statistic);
+
+}  // namespace magnet

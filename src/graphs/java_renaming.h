@@ -1,0 +1,10 @@
+#pragma once
+
+#include "graphs/syntax_tree.h"
+
+namespace magnet {
+
+// Calls parameters and local variables v1, v2 and so on. All other names stay.
+void rename_java_locals(SyntaxTree& tree);
+
+}  // namespace magnet

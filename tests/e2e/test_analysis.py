@@ -1,0 +1,85 @@
+"""What evaluation reports beside the counts."""
+
+import csv
+
+import numpy as np
+import pytest
+from program import ROOT, magnet, magnet_json
+from runs import preprocess_with, scores, train
+
+
+@pytest.fixture(scope="module")
+def run(example_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train(example_data, folder, "eval.clone_share=0.1")
+    return folder
+
+
+def labels_of(split):
+    with (ROOT / f"examples/corpus/{split}.csv").open() as file:
+        return np.array([row["label"] == "1" for row in csv.DictReader(file)])
+
+
+def test_the_figures_follow_from_the_scores(run, example_data, tmp_path):
+    result = magnet_json("eval", run, "--data", example_data, "--clone-share", "0.1")
+    found, clones = np.array(scores(run, example_data, tmp_path)), labels_of("test")
+    precisions = [clones[found >= score].mean() for score in found[clones]]
+    assert result["average_precision"] == pytest.approx(np.mean(precisions))
+    curve = result["pr_curve"]
+    assert curve["recall"][-1] == 1
+    for threshold, precision in zip(curve["threshold"], curve["precision"], strict=True):
+        assert precision == pytest.approx(clones[found > threshold].mean())
+    assert result["histogram"]["clones"] == np.histogram(found[clones], 50, (-1, 1))[0].tolist()
+    low, high = result["intervals"]["f1"]
+    assert low < result["f1"] < high
+
+    def f1_at_a_tenth(found, clones, threshold):
+        recall, alarms = ((found[kind] > threshold).mean() for kind in (clones, ~clones))
+        return 0.2 * recall / (0.1 + 0.1 * recall + 0.9 * alarms)
+
+    shared = result["at_clone_share"]
+    assert shared["f1"] == pytest.approx(f1_at_a_tenth(found, clones, shared["threshold"]))
+    valid = np.array(scores(run, example_data, tmp_path, "--split=valid")), labels_of("valid")
+    best = max(f1_at_a_tenth(*valid, threshold) for threshold in [-1, *valid[0]])
+    assert f1_at_a_tenth(*valid, shared["threshold"]) == pytest.approx(best)
+    assert result["baselines"]["always_clone"]["precision"] == pytest.approx(clones.mean())
+
+
+def test_training_and_any_number_of_ranks_report_the_same(run, example_data):
+    words = ("eval", run, "--data", example_data, "--clone-share", "0.1", "--threads", "1")
+    alone = magnet_json(*words)
+    assert magnet_json(*words, ranks=3) == alone
+    assert (
+        train(example_data, run, "eval.clone_share=0.1").stdout.strip()
+        == magnet(*words).stdout.strip()
+    )
+
+
+def test_no_threshold_is_chosen_on_the_split_that_is_judged(run, example_data, tmp_path):
+    only_test = preprocess_with(tmp_path, test=slice(None))
+    for words in (["--data", example_data, "--split=valid"], ["--data", only_test]):
+        tf_idf = magnet_json("eval", run, *words)["baselines"]["tf_idf"]
+        assert tf_idf["f1"] is None and tf_idf["average_precision"] > 0
+        assert "--tune-on" in magnet("eval", run, *words, "--clone-share=0.1", status=2).stderr
+    assert "between 0 and 1" in magnet("eval", run, *words, "--clone-share=13.7", status=2).stderr
+
+
+def test_evaluation_knows_which_splits_shaped_the_model(example_data, tmp_path):
+    train(example_data, tmp_path, "train.split=valid", "eval.split=train")
+    result = magnet_json("eval", tmp_path, "--data", example_data)
+    assert (result["twins"]["split"], result["baselines"]["tuned_on"]) == ("valid", "train")
+
+
+def test_clones_alone_give_recall_and_nothing_that_needs_other_pairs(run, tmp_path):
+    (tmp_path / "clones.csv").write_text("search_7b,search_8b,1\ngcd_7a,gcd_8a,1\n")
+    pairs = f"clones={tmp_path / 'clones.csv'}"
+    magnet("preprocess", ROOT / "examples/corpus", "--out", tmp_path / "data", "--pairs", pairs)
+    words = ("eval", run, "--data", tmp_path / "data", "--split=clones", "--threshold=-1")
+    result = magnet_json(*words)
+    assert result["intervals"] == {"level": 0.95, "precision": None, "recall": [1, 1], "f1": None}
+    assert result["average_precision"] is result["baselines"] is result["pr_curve"] is None
+    assert "may not be what the model saw" in magnet(*words).stderr
+
+
+def test_a_brief_report_has_the_counts_alone(run, example_data):
+    assert list(magnet_json("eval", run, "--data", example_data, "--brief"))[-1] == "by_type"
