@@ -3,6 +3,7 @@ project(magnet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MAGNET_TORCH "Build training and evaluation, which need LibTorch" ON)
 option(MAGNET_CUDA "Build for NVIDIA GPUs, with NCCL" OFF)
+option(MAGNET_LLVM "Use LLVM, if it is found, for the semantic graphs of C and C++" ON)
 option(MAGNET_TESTS "Build the tests and benchmarks" ON)
 option(MAGNET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MAGNET_WERROR "Treat compiler warnings as errors" OFF)

@@ -11,7 +11,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 # An imported target for a library that ships no CMake package everywhere. What is under ROOT wins
 # over every other place, CMAKE_PREFIX_PATH included.
 function(magnet_find target header)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "ROOT" "NAMES")
+  cmake_parse_arguments(arg "" "ROOT" "NAMES" ${ARGN})
   if(arg_ROOT AND EXISTS "${arg_ROOT}")
     set(places PATHS "${arg_ROOT}" PATH_SUFFIXES include lib NO_DEFAULT_PATH)
   endif()
@@ -28,6 +28,20 @@ magnet_find(xxhash xxhash.h NAMES xxhash)
 magnet_find(tree_sitter tree_sitter/api.h NAMES tree-sitter)
 magnet_find(highfive highfive/highfive.hpp)
 target_link_libraries(found::highfive INTERFACE HDF5::HDF5)
+
+if(MAGNET_LLVM)
+  # LLVM's package accepts only its own exact version, so the least is checked here.
+  find_package(LLVM CONFIG QUIET)
+  if(LLVM_FOUND AND LLVM_VERSION_MAJOR GREATER_EQUAL 20 AND TARGET LLVM)
+    add_library(found::llvm INTERFACE IMPORTED)
+    target_include_directories(found::llvm INTERFACE ${LLVM_INCLUDE_DIRS})
+    target_link_libraries(found::llvm INTERFACE LLVM)
+  else()
+    set(LLVM_FOUND FALSE)
+    message(WARNING "No shared LLVM 20 or later was found, so C and C++ get no semantic graphs. "
+                    "Name one with -DLLVM_DIR, or pass -DMAGNET_LLVM=OFF.")
+  endif()
+endif()
 
 # LibTorch's own CMake package wants a CUDA compiler and a GPU to probe. magnet compiles no device
 # code, so it links the libraries directly.

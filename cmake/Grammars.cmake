@@ -30,8 +30,12 @@ function(magnet_grammar language version sha256)
     file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${folder}/${package}-${version}"
          PATTERNS package/src)
   endif()
-  add_library(grammar_${language} STATIC "${sources}/parser.c")
+  file(GLOB files "${sources}/*.c")
+  add_library(grammar_${language} STATIC ${files})
+  set_target_properties(grammar_${language} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(grammar_${language} PRIVATE "${sources}")
 endfunction()
 
 magnet_grammar(java 0.23.5 6b6c1b62605f9d8bb80efd2ebe5951a87b182faafa3eeb67c460a667818551b6)
+magnet_grammar(c 0.24.1 8e9ecd7687665d2fa1b3c07fbd1f4380b7d285850d6954629e2156e1b757451e)
+magnet_grammar(cpp 0.23.4 615d152f70e7a6bed8f15a93c3c0c264c40dc71c1b6a1445646fff9439e776bc)

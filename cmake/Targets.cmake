@@ -35,9 +35,10 @@ function(magnet_use_torch target)
   endif()
 endfunction()
 
-# magnet_library(NAME [TORCH] SOURCES ... LINKS ...) declares the static library magnet_NAME.
+# magnet_library(NAME [TORCH] SOURCES ... LINKS ... DEFINES ...) declares the static library
+# magnet_NAME.
 function(magnet_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "SOURCES;LINKS;DEFINES")
   set(target magnet_${name})
   set(prebuilt "${MAGNET_PREBUILT}/lib/lib${target}.a")
   if(MAGNET_PREBUILT AND EXISTS "${prebuilt}")
@@ -49,6 +50,7 @@ function(magnet_library name)
   endif()
   add_library(${target} STATIC ${arg_SOURCES})
   target_link_libraries(${target} PUBLIC magnet_options ${arg_LINKS})
+  target_compile_definitions(${target} PRIVATE ${arg_DEFINES})
   if(arg_TORCH)
     magnet_use_torch(${target})
   endif()

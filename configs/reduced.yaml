@@ -1,4 +1,4 @@
-# A budget of half a minute on one core, for the sweeps that compare many models. As in the paper,
+# A budget of a minute on one core, for the sweeps that compare many models. As in the paper,
 # every pair is matched and statements have no tokens.
 model:
   name: magnet

@@ -16,6 +16,8 @@ dependencies:
   - cli11
   - nlohmann_json
   - libtree-sitter
+  - llvmdev=22
+  - clangxx=22
   - xxhash
   - libcrc32c
   - gtest

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,13 +15,23 @@ ROOT = Path(__file__).resolve().parents[1]
 PASSED = ROOT / "build/tidy-passed"
 
 
-def compile_commands(builds: list[Path]) -> dict[Path, tuple[Path, str]]:
-    """Each source's build folder and command, from the first build that has it."""
-    commands: dict[Path, tuple[Path, str]] = {}
+def sources_in(unit: Path) -> set[Path]:
+    """A unity build compiles a file that includes a library's sources."""
+    if unit.parent.name != "Unity":
+        return {unit}
+    return {Path(name).resolve() for name in re.findall(r'#include "(.+)"', unit.read_text())}
+
+
+def units_covering(sources: set[Path], builds: list[Path]) -> list[tuple[Path, Path, str]]:
+    """What to check, with its build folder and command. Removes what is covered from `sources`."""
+    units = []
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            commands.setdefault(Path(entry["file"]).resolve(), (build, entry["command"]))
-    return commands
+            unit = Path(entry["file"]).resolve()
+            if unit.exists() and sources & sources_in(unit):
+                sources -= sources_in(unit)
+                units.append((unit, build, entry["command"]))
+    return units
 
 
 def fingerprint(source: Path, command: str) -> str:
@@ -60,15 +71,15 @@ def main() -> int:
     parser.add_argument("sources", type=Path, nargs="+")
     arguments = parser.parse_args()
 
-    commands = compile_commands(arguments.builds)
-    sources = [source.resolve() for source in arguments.sources]
-    if unbuilt := [str(source) for source in sources if source not in commands]:
-        print("no build compiles", *unbuilt)
+    unbuilt = {source.resolve() for source in arguments.sources}
+    units = units_covering(unbuilt, arguments.builds)
+    if unbuilt:
+        print("no build compiles", *sorted(unbuilt))
         return 1
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: passes(source, *commands[source]), sources))
-    print(f"clang-tidy: {sum(results)} of {len(results)} sources pass")
+        results = list(pool.map(lambda unit: passes(*unit), units))
+    print(f"clang-tidy: {sum(results)} of {len(results)} translation units pass")
     return 0 if all(results) else 1
 
 

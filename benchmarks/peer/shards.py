@@ -11,7 +11,7 @@ import numpy as np
 
 from peer.arrays import Indices, offsets_of
 
-VIEWS = ["ast", "cfg", "dfg"]
+VIEWS = ["ast", "cfg", "dfg", "semantic"]
 GRAPH_ARRAYS = [
     *("node_offsets", "kinds", "token_counts"),
     *("token_offsets", "tokens"),
@@ -47,8 +47,8 @@ class Dataset:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         manifest = json.loads((folder / "manifest.json").read_bytes())
-        if (manifest.get("format"), manifest.get("version")) != ("magnet-dataset", 1):
-            raise ValueError(f"{folder} is not a magnet data set of version 1")
+        if (manifest.get("format"), manifest.get("version")) != ("magnet-dataset", 2):
+            raise ValueError(f"{folder} is not a magnet data set of version 2")
         self._splits = manifest["splits"]
 
         names = ["string_bytes", "string_offsets", "string_maps", "string_map_offsets"]

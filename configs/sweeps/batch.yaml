@@ -2,7 +2,9 @@
 # Every trial sees 51,200 pairs, and warms up over the first tenth of them.
 base: ../reduced.yaml
 
-set: {model.width: 16, model.heads: 1, model.ffn_width: 32, eval.final_splits: []}
+set: {model.self_attention: false, model.cross_attention: false, eval.final_splits: []}
+
+seeds: [1, 2]
 
 variants:
   1x:

@@ -1,4 +1,4 @@
 magnet_library(base
-  SOURCES csv.cpp files.cpp hash.cpp lease.cpp log.cpp process.cpp progress.cpp schema.cpp
-          settings.cpp stop.cpp table.cpp
+  SOURCES csv.cpp files.cpp filter.cpp hash.cpp lease.cpp log.cpp process.cpp progress.cpp
+          schema.cpp settings.cpp stop.cpp table.cpp
   LINKS fmt::fmt found::xxhash nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp Threads::Threads)

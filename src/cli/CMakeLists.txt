@@ -3,13 +3,11 @@ set(links magnet_data CLI11::CLI11)
 if(MAGNET_TORCH)
   list(APPEND sources doctor.cpp eval.cpp report.cpp sweep.cpp train.cpp)
   list(APPEND links magnet_doctor magnet_report)
-  set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS MAGNET_TORCH)
 endif()
-set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-             MAGNET_VERSION="${PROJECT_VERSION}")
 
 add_executable(magnet)
-magnet_library(cli SOURCES ${sources} LINKS ${links})
+magnet_library(cli SOURCES ${sources} LINKS ${links}
+  DEFINES MAGNET_VERSION="${PROJECT_VERSION}" $<$<BOOL:${MAGNET_TORCH}>:MAGNET_TORCH>)
 # main() is in the library, so that a CUDA build can link a prebuilt one.
 file(CONFIGURE OUTPUT program.cpp CONTENT "")
 target_sources(magnet PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/program.cpp")

@@ -11,12 +11,12 @@ namespace {
 
 using namespace doctor;
 
-struct Arguments {
+struct DoctorArguments {
   std::vector<std::string> overrides;
   bool json = false;
 };
 
-void run(const Arguments& arguments, World& world, const Launch& launch) {
+void run_doctor(const DoctorArguments& arguments, World& world, const Launch& launch) {
   RuntimeOptions options;
   Schema schema;
   options.declare(schema);
@@ -41,14 +41,14 @@ void run(const Arguments& arguments, World& world, const Launch& launch) {
 }  // namespace
 
 void add_doctor_command(CLI::App& app, World& world, const Launch& launch) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DoctorArguments>();
   CLI::App* command =
       app.add_subcommand("doctor", "Check versions, devices and the placement of ranks");
   command->add_option("settings", arguments->overrides,
                       "The job's train.device, train.precision, train.backend or train.threads");
   command->add_flag("--json", arguments->json, "Print the report as JSON");
   command->footer("Start it as the job will be started: srun --mpi=pmix magnet doctor");
-  command->callback([arguments, &world, launch] { run(*arguments, world, launch); });
+  command->callback([arguments, &world, launch] { run_doctor(*arguments, world, launch); });
 }
 
 }  // namespace magnet

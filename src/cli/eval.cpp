@@ -9,13 +9,13 @@
 namespace magnet {
 namespace {
 
-struct Arguments {
+struct EvalArguments {
   EvalRequest request;
   double timeout_seconds = Watchdog::kDefaultSeconds;
   bool json = false;
 };
 
-Report evaluate_watched(const Arguments& arguments, World& world) {
+Report evaluate_watched(const EvalArguments& arguments, World& world) {
   const std::filesystem::path& model = arguments.request.model;
   Watchdog watchdog(world.communicator(), arguments.timeout_seconds);
   watchdog.watch_peers((is_directory(model) ? model : model.parent_path()) / ".eval-ranks-");
@@ -44,7 +44,7 @@ void add_placement_options(CLI::App& command, EvalRequest& request) {
 }  // namespace
 
 void add_eval_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EvalArguments>();
   EvalRequest& request = arguments->request;
   CLI::App* command = app.add_subcommand("eval", "Report a saved model's recall by clone type");
   command->add_option("model", request.model, "A model file or a run folder")->required();
@@ -59,6 +59,13 @@ void add_eval_command(CLI::App& app, World& world) {
                       "Also give the figures as if this share of the pairs were clones");
   command->add_option("--train-split", request.train_split,
                       "In which twins are sought; by default the model's own");
+  command->add_option("--queries", request.analysis.queries, "At most, for MAP@R")
+      ->check(CLI::Range(1, 1 << 30))
+      ->capture_default_str();
+  command
+      ->add_option("--rerank", request.analysis.rerank,
+                   "Also give MAP@R with so many nearest reordered by the whole model")
+      ->check(CLI::Range(int64_t{0}, kMostReranked));
   command->add_flag("--brief", request.analysis.brief,
                     "Leave out intervals, baselines, twins, retrieval and curves");
   command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");

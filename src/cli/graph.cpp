@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/source_options.h"
 #include "graphs/fragment.h"
 #include "graphs/printing.h"
 
@@ -21,18 +22,42 @@ struct GraphArguments {
   std::string view = "cfg";
   bool json = false;
   bool dot = false;
+  std::optional<Language> language;
+  std::optional<Variant> variant;
   GraphOptions options;
+  CompilerOptions compiler;
 };
 
 View view_named(std::string_view name) {
   const auto found = std::ranges::find(kViewNames, name);
   if (found != kViewNames.end()) return static_cast<View>(found - kViewNames.begin());
-  throw InputError("--view {} {}; choose one of {}", name,
-                   name == "semantic" ? "is not available yet" : "is not a view",
-                   fmt::join(kViewNames, ", "));
+  throw InputError("--view {} is not a view; choose one of {}", name, fmt::join(kViewNames, ", "));
 }
 
-std::vector<FunctionGraphs> read_functions(const GraphArguments& arguments) {
+ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
+  const std::string source = read_file(arguments.file);
+  GraphOptions options = arguments.options;
+  options.language = arguments.language.value_or(
+      language_of(arguments.file).value_or(looks_like_c(source) ? Language::cpp : Language::java));
+  if (options.language == Language::llvm && view != View::semantic) {
+    throw InputError("{} is LLVM IR, which has --view semantic alone", arguments.file.string());
+  }
+  CompilerOptions with_own_headers = arguments.compiler;
+  with_own_headers.flags.push_back("-iquote" + absolute(arguments.file).parent_path().string());
+  const Compiler compiler(with_own_headers);
+  options.compiler = &compiler;
+  ParsedFunctions parsed =
+      view == View::semantic ? parse_semantic_functions(
+                                   source, options, arguments.variant.value_or(Variant::operations))
+                             : parse_functions(source, options);
+  if (parsed.status == ParseStatus::unparsable) {
+    throw InputError("{} is not {} source: {}", arguments.file.string(),
+                     kLanguageTitles[static_cast<size_t>(options.language)], parsed.reason);
+  }
+  return parsed;
+}
+
+std::vector<FunctionGraphs> read_functions(const GraphArguments& arguments, View view) {
   const std::string file = arguments.file.string();
   std::error_code unknown_size;
   const auto bytes = std::filesystem::file_size(arguments.file, unknown_size);
@@ -40,9 +65,9 @@ std::vector<FunctionGraphs> read_functions(const GraphArguments& arguments) {
     throw InputError("{} is oversized: more than {} bytes; raise --max-bytes", file,
                      arguments.options.max_source_bytes);
   }
-  ParsedFunctions parsed = parse_functions(read_file(arguments.file), arguments.options);
-  if (parsed.status == ParseStatus::unparsable) {
-    throw InputError("{} is not Java source: {}", file, parsed.reason);
+  ParsedFunctions parsed = parse_file(arguments, view);
+  if (parsed.status == ParseStatus::uncompilable) {
+    throw InputError("{} has no semantic graph: {}", file, parsed.reason);
   }
   if (parsed.status == ParseStatus::oversized) {
     throw InputError("{} is oversized: {}; split it up", file, parsed.reason);
@@ -69,8 +94,11 @@ void run_graph(const GraphArguments& arguments) {
   if (arguments.options.basic_blocks && view != View::cfg) {
     throw InputError("--basic-blocks applies to --view cfg alone");
   }
+  if (arguments.variant && view != View::semantic) {
+    throw InputError("--variant applies to --view semantic alone");
+  }
   const auto print = arguments.json ? print_json : arguments.dot ? print_dot : print_text;
-  print(std::cout, read_functions(arguments), view);
+  print(std::cout, read_functions(arguments, view), view);
 }
 
 }  // namespace
@@ -79,9 +107,13 @@ void add_graph_command(CLI::App& app) {
   auto arguments = std::make_shared<GraphArguments>();
   GraphOptions& options = arguments->options;
   CLI::App* command =
-      app.add_subcommand("graph", "Show the graphs of each function in a Java file");
+      app.add_subcommand("graph", "Show the graphs of each function in a source file");
   command->add_option("file", arguments->file, "A whole file, or bare members")->required();
-  command->add_option("--view", arguments->view, "ast, cfg or dfg")->capture_default_str();
+  command->add_option("--view", arguments->view, "ast, cfg, dfg or semantic")
+      ->capture_default_str();
+  add_choice<Variant>(*command, "--variant", arguments->variant, kVariantNames,
+                      "Of the semantic view; by default operations");
+  add_source_options(*command, arguments->language, arguments->compiler);
   CLI::Option* json = command->add_flag("--json", arguments->json, "Print JSON");
   command->add_flag("--dot", arguments->dot, "Print Graphviz's DOT")->excludes(json);
   command->add_flag("--basic-blocks", options.basic_blocks, "Merge straight runs in the CFG");
@@ -92,7 +124,7 @@ void add_graph_command(CLI::App& app) {
   };
   add_limit("--max-bytes", options.max_source_bytes, "The largest file");
   add_limit("--max-nodes", options.max_ast_nodes, "The most syntax nodes in a function");
-  add_limit("--max-edges", options.max_flow_edges, "The most CFG or DFG edges in a function");
+  add_limit("--max-edges", options.max_flow_edges, "The most edges in a function's other views");
   command->callback([arguments] { run_graph(*arguments); });
 }
 

@@ -18,13 +18,13 @@ void add_inspect_command(CLI::App& app) {
   command->add_option("DATA", arguments->folder, "A folder that preprocess wrote")->required();
   command->add_flag("--json", arguments->json, "Print one JSON object");
   command->add_flag("--no-audit", arguments->no_audit,
-                    "Leave out the audit, which reads all pairs");
+                    "Leave out the audit and the sizes of graphs, which read everything");
   command->callback([arguments] {
-    const Dataset data(arguments->folder);
+    const Dataset data(arguments->folder, /*cache_bytes=*/0);
     data.verify();
-    std::cout << describe_dataset(arguments->folder,
-                                  arguments->no_audit ? std::nullopt : std::optional(audit(data)),
-                                  arguments->json);
+    std::cout << describe_dataset(
+        arguments->folder, arguments->no_audit ? std::nullopt : std::optional(audit(data)),
+        arguments->no_audit ? std::vector<GraphSize>() : measure_graphs(data), arguments->json);
   });
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/source_options.h"
 #include "data/description.h"
 
 namespace magnet {
@@ -17,10 +18,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-struct Arguments {
+struct PreprocessArguments {
   PreprocessOptions options;
-  std::string split_by;
-  std::string language;
   Words pairs;
   Words classes;
   Words max_pairs;
@@ -66,13 +65,9 @@ size_t cores_for_rank(const World& world) {
   return std::clamp<size_t>(machine / world.local_size(), 1, usable);
 }
 
-void run(const Arguments& arguments, World& world) {
+void run_preprocess(const PreprocessArguments& arguments, World& world) {
   PreprocessOptions options = arguments.options;
   SplitOptions& splits = options.splits;
-  if (!arguments.split_by.empty()) {
-    splits.by = static_cast<SplitBy>(std::ranges::find(kSplitByNames, arguments.split_by) -
-                                     kSplitByNames.begin());
-  }
   for (const std::string& word : arguments.pairs) {
     splits.pair_files.emplace_back(name_and_value("--pairs", word));
   }
@@ -81,19 +76,18 @@ void run(const Arguments& arguments, World& world) {
   }
   splits.max_pairs = numbers_by_split<uint64_t>("--max-pairs", arguments.max_pairs);
   splits.clone_share = numbers_by_split<double>("--clone-share", arguments.clone_share);
-  options.assume_java = arguments.language == "java";
   options.threads = arguments.threads > 0 ? arguments.threads : cores_for_rank(world);
 
   preprocess(options, world.communicator());
   if (world.communicator().rank() == 0) {
-    std::cout << describe_dataset(options.out, std::nullopt, arguments.json);
+    std::cout << describe_dataset(options.out, std::nullopt, {}, arguments.json);
   }
 }
 
 }  // namespace
 
 void add_preprocess_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PreprocessArguments>();
   PreprocessOptions& options = arguments->options;
   CLI::App* command =
       app.add_subcommand("preprocess", "Turn code and labelled pairs into a data set of graphs");
@@ -107,15 +101,14 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--out", options.out, "The data set's folder")->required();
   command->add_option("--format", options.layout, "The layout; by default the files tell")
       ->check(CLI::IsMember(layout_names()));
-  command->add_option("--language", arguments->language, "Take the code for this language")
-      ->check(CLI::IsMember({"java"}));
+  add_source_options(*command, options.language, options.compiler);
+  add_choice<Semantic>(*command, "--semantic", options.graphs.semantic, kSemanticNames,
+                       "SEED's graph: auto, the default, keeps fragments that can have none");
   add_repeatable("--pairs", arguments->pairs, "NAME=FILE", "Add or replace a split");
   command->add_flag("--skip-unknown", options.splits.skip_unknown,
                     "Count and leave out pairs that name an id with no fragment");
-  command
-      ->add_option("--split-by", arguments->split_by,
-                   "By default as given, or by fragment if the source has no splits")
-      ->check(CLI::IsMember(Words(kSplitByNames.begin(), kSplitByNames.end())));
+  add_choice<SplitBy>(*command, "--split-by", options.splits.by, kSplitByNames,
+                      "By default as given, or by fragment if the source has no splits");
   command
       ->add_option_function<std::array<double, 3>>(
           "--shares", [&options](const auto& shares) { options.splits.shares = shares; },
@@ -124,6 +117,7 @@ void add_preprocess_command(CLI::App& app, World& world) {
       ->type_name("X,Y,Z");
   add_repeatable("--classes", arguments->classes, "NAME=LIST",
                  "The classes of a split, such as train=1-15,20");
+  command->add_flag("--overlap", options.splits.overlap, "Let several splits name one class");
   command->add_option("--class-file", options.class_file, "A table of ids and their classes");
   add_repeatable("--max-pairs", arguments->max_pairs, "[NAME=]N",
                  "Sample each split, or one, down to N pairs; `all` lifts the limit");
@@ -147,7 +141,7 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");
-  command->callback([arguments, &world] { run(*arguments, world); });
+  command->callback([arguments, &world] { run_preprocess(*arguments, world); });
 }
 
 }  // namespace magnet

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct ReportArguments {
   fs::path folder;
   std::vector<std::string> forms;
   bool json = false;
@@ -36,7 +36,7 @@ report::Page read_page(const fs::path& folder) try {
   throw InputError("a file in {} is not as magnet wrote it: {}", folder.string(), error.what());
 }
 
-void run(const Arguments& arguments) {
+void run_report(const ReportArguments& arguments) {
   const report::Page page = read_page(arguments.folder);
   std::vector<std::string> written;
   const auto write = [&](const fs::path& path, const std::string& content) {
@@ -64,7 +64,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_report_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReportArguments>();
   CLI::App* command = app.add_subcommand("report", "Write report.html for a run or a sweep");
   command->add_option("folder", arguments->folder, "Of the run or the sweep")->required();
   command->add_option("--tables", arguments->forms, "Also write each table to FOLDER/tables")
@@ -74,7 +74,7 @@ void add_report_command(CLI::App& app, World& world) {
   command->add_flag("--json", arguments->json, "Print the files written as JSON");
   command->footer("Example: magnet report runs/bcb --tables csv,latex");
   command->callback([arguments, &world] {
-    if (world.communicator().rank() == 0) run(*arguments);
+    if (world.communicator().rank() == 0) run_report(*arguments);
   });
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 using namespace sweep;
 
-struct Arguments {
+struct SweepArguments {
   std::filesystem::path file;
   std::vector<std::string> overrides;
   std::string launcher;
@@ -34,7 +34,7 @@ Plan plan_sweep(const SweepFile& file, const Settings& overrides, const SweepFol
   return folder.adopt(plan);
 }
 
-std::vector<Command> choose_slots(const Arguments& arguments, const Plan& plan) {
+std::vector<Command> choose_slots(const SweepArguments& arguments, const Plan& plan) {
   const Machine machine = Machine::for_plan(plan);
   const std::vector<std::string> launcher = split_words(arguments.launcher);
   if (!arguments.work && launcher.empty()) return local_slots(plan, machine, arguments.jobs);
@@ -43,7 +43,7 @@ std::vector<Command> choose_slots(const Arguments& arguments, const Plan& plan) 
 }
 
 // Returns false if it was interrupted.
-bool work(const Arguments& arguments, const Plan& plan, const SweepFolder& folder) {
+bool work(const SweepArguments& arguments, const Plan& plan, const SweepFolder& folder) {
   std::vector<Command> slots = choose_slots(arguments, plan);
   log_info("{} trial(s) in {}, {} at a time, each on {} rank(s)", plan.trials(),
            folder.path().string(), slots.size(), plan.ranks);
@@ -51,7 +51,7 @@ bool work(const Arguments& arguments, const Plan& plan, const SweepFolder& folde
                     arguments.work ? Until::nothing_due : Until::finished);
 }
 
-void run(const Arguments& arguments) {
+void run_sweep(const SweepArguments& arguments) {
   const bool runs_trials = !arguments.plan && !arguments.collect;
   if (runs_trials) catch_stop_signals();
   const Settings overrides = parse_overrides(arguments.overrides);
@@ -81,7 +81,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_sweep_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SweepArguments>();
   CLI::App* command = app.add_subcommand("sweep", "Train and rank many configs, or resume that");
   command->add_option("sweep", arguments->file, "A YAML sweep file")->required();
   command->add_option("settings", arguments->overrides,
@@ -107,7 +107,7 @@ void add_sweep_command(CLI::App& app, World& world) {
       throw InputError(
           "start the sweep alone, and give the ranks of a trial as `ranks` in its file");
     }
-    run(*arguments);
+    run_sweep(*arguments);
   });
 }
 

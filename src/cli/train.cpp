@@ -13,7 +13,7 @@
 namespace magnet {
 namespace {
 
-struct Arguments {
+struct TrainArguments {
   std::filesystem::path config;
   std::vector<std::string> overrides;
   bool json = false;
@@ -39,7 +39,7 @@ std::vector<Report> train_or_exit(const TrainConfig& config, World& world) {
   }
 }
 
-void run(const Arguments& arguments, World& world) {
+void run_train(const TrainArguments& arguments, World& world) {
   Settings settings = read_yaml_settings(arguments.config);
   for (Setting& setting : parse_overrides(arguments.overrides))
     settings.push_back(std::move(setting));
@@ -57,7 +57,7 @@ void run(const Arguments& arguments, World& world) {
 }  // namespace
 
 void add_train_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TrainArguments>();
   CLI::App* command = app.add_subcommand("train", "Train a model, or resume its training");
   command->add_option("config", arguments->config, "A YAML config")->required();
   command->add_option("settings", arguments->overrides,
@@ -66,7 +66,7 @@ void add_train_command(CLI::App& app, World& world) {
   command->add_flag("--check", arguments->check,
                     "Only check the keys and values; DATA need not exist");
   command->footer("Example: magnet train configs/fast.yaml data=data/bcb out=runs/bcb seed=2");
-  command->callback([arguments, &world] { run(*arguments, world); });
+  command->callback([arguments, &world] { run_train(*arguments, world); });
 }
 
 }  // namespace magnet

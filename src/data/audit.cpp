@@ -83,12 +83,12 @@ SplitOverlap compare_fragments(const Dataset& data, const std::vector<uint32_t>&
   return overlap;
 }
 
-struct Row {
+struct ListedPair {
   uint64_t pair;
   uint32_t split;
   bool clone;
 
-  auto operator<=>(const Row&) const = default;
+  auto operator<=>(const ListedPair&) const = default;
 };
 
 size_t overlap_number(size_t earlier, size_t later) {
@@ -96,14 +96,14 @@ size_t overlap_number(size_t earlier, size_t later) {
 }
 
 // `rows` are all those of one pair, sorted.
-void count_repeats(std::span<const Row> rows, Audit& result) {
+void count_repeats(std::span<const ListedPair> rows, Audit& result) {
   struct Labels {
     uint32_t split;
     bool lowest;
     bool highest;
   };
   std::vector<Labels> found;
-  for (const Row& row : rows) {
+  for (const ListedPair& row : rows) {
     if (found.empty() || found.back().split != row.split) {
       found.push_back({row.split, row.clone, row.clone});
     } else {
@@ -128,7 +128,7 @@ void compare_pairs(const Dataset& data, uint64_t max_pairs_in_memory, Audit& res
   uint64_t total = 0;
   for (const SplitInfo& split : data.splits()) total += split.pairs;
   const uint64_t passes = total / max_pairs_in_memory + 1;
-  std::vector<Row> rows;
+  std::vector<ListedPair> rows;
   rows.reserve(std::min(total, max_pairs_in_memory));
   for (uint64_t pass = 0; pass < passes; ++pass) {
     rows.clear();

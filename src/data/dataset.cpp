@@ -30,6 +30,8 @@ size_t bytes_in_memory(const StoredFragment& fragment) {
   return bytes;
 }
 
+}  // namespace
+
 // Finds the shard that holds an item, when items are numbered through a list of shards.
 class ShardRanges {
  public:
@@ -53,8 +55,6 @@ class ShardRanges {
   std::vector<uint64_t> starts_ = {0};
 };
 
-}  // namespace
-
 struct Dataset::State {
   State(const std::filesystem::path& path, size_t cache_bytes)
       : folder(std::filesystem::absolute(path)),
@@ -68,6 +68,7 @@ struct Dataset::State {
     for (const StoredSplit& split : manifest.splits) {
       splits.push_back(split.info);
       pair_ranges.emplace_back(split.shards);
+      gaps.emplace_back();
     }
   }
 
@@ -89,6 +90,9 @@ struct Dataset::State {
   std::vector<SplitInfo> splits;
   ShardRanges graph_ranges;
   std::vector<ShardRanges> pair_ranges;  // [splits]
+  std::vector<bool> lacks_view;          // [fragments], or empty
+  // For each split, and each pair that is left out, how many pairs are kept before it.
+  std::vector<std::vector<uint64_t>> gaps;
   LruCache<uint32_t, StoredFragment> fragments;
   LruCache<const FileEntry*, ArrayReader> open_shards{kMaxOpenShards};
   std::mutex opening;
@@ -102,6 +106,47 @@ Dataset::~Dataset() = default;
 
 void Dataset::verify() const {
   for (const FileEntry& file : state_->manifest.files()) check_bytes(state_->folder, file);
+}
+
+void Dataset::require(const std::vector<View>& views) {
+  std::vector<bool> lacking(fragment_count());
+  for (const View view : views) {
+    bool any_has_it = fragment_count() == 0;
+    for (uint32_t index = 0; index < lacking.size(); ++index) {
+      const bool has_it = node_count(index, view) > 0;
+      any_has_it |= has_it;
+      if (!has_it) lacking[index] = true;
+    }
+    if (any_has_it) continue;
+    throw InputError("the model reads the view {}, which no fragment of {} has: {}",
+                     kViewNames[static_cast<size_t>(view)], state_->folder.string(),
+                     view != View::semantic ? "preprocess source code, and not LLVM IR"
+                     : state_->manifest.without_semantic_graph > 0
+                         ? fmt::format("{} there says why", kNoSemanticGraphName)
+                         : "preprocess it again with --semantic auto");
+  }
+  if (std::ranges::count(lacking, true) == 0) return;
+  if (!state_->lacks_view.empty()) throw std::logic_error("a data set's views are required once");
+
+  for (size_t number = 0; number < splits().size(); ++number) {
+    SplitInfo kept = splits()[number];
+    std::vector<uint64_t> gaps;
+    uint64_t position = 0;
+    for_each_pair(kept.name, [&](const Pair& pair) {
+      if (lacking[pair.a] || lacking[pair.b]) {
+        gaps.push_back(position);
+        kept.clones -= pair.clone ? 1 : 0;
+        if (pair.clone) --kept.types[static_cast<size_t>(pair.type)];
+      } else {
+        ++position;
+      }
+    });
+    kept.pairs = position;
+    kept.lost_pairs += gaps.size();
+    state_->splits[number] = std::move(kept);
+    state_->gaps[number] = std::move(gaps);
+  }
+  state_->lacks_view = std::move(lacking);
 }
 
 const std::string& Dataset::fingerprint() const {
@@ -130,6 +175,10 @@ uint64_t Dataset::token_hash(uint32_t index) const {
 
 uint32_t Dataset::node_count(uint32_t index, View view) const {
   return state_->index.node_counts.at(index * kViewNames.size() + static_cast<size_t>(view));
+}
+
+uint32_t Dataset::variable_count(uint32_t index) const {
+  return state_->index.variable_counts.at(index);
 }
 
 std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
@@ -178,6 +227,13 @@ std::vector<uint32_t> Dataset::fragments_of(const std::string& split) const {
 std::vector<Pair> Dataset::read_pairs(const std::string& split, uint64_t first,
                                       uint64_t count) const {
   const size_t number = &this->split(split) - splits().data();
+  if (count == 0) return {};
+  const std::vector<uint64_t>& gaps = state_->gaps[number];
+  const auto stored_at = [&](uint64_t kept) {
+    return kept + (std::ranges::upper_bound(gaps, kept) - gaps.begin());
+  };
+  count = stored_at(first + count - 1) + 1 - stored_at(first);
+  first = stored_at(first);
   std::vector<Pair> pairs;
   pairs.reserve(count);
   while (pairs.size() < count) {
@@ -185,6 +241,10 @@ std::vector<Pair> Dataset::read_pairs(const std::string& split, uint64_t first,
     const FileEntry& entry = state_->manifest.splits[number].shards[shard];
     append_pairs(*state_->open(entry), position,
                  std::min<uint64_t>(count - pairs.size(), entry.count - position), pairs);
+  }
+  if (!gaps.empty()) {
+    const std::vector<bool>& lacks = state_->lacks_view;
+    std::erase_if(pairs, [&](const Pair& pair) { return lacks[pair.a] || lacks[pair.b]; });
   }
   return pairs;
 }

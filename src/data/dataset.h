@@ -24,6 +24,10 @@ class Dataset {
   // Checks every file now, rather than each before its first use.
   void verify() const;
 
+  // From now on, a pair with a fragment that lacks one of these views counts as lost. An InputError
+  // says so if no fragment has them.
+  void require(const std::vector<View>& views);
+
   // A hash of the content, wherever the folder is and however many ranks wrote it.
   const std::string& fingerprint() const;
 
@@ -38,6 +42,8 @@ class Dataset {
   uint64_t token_hash(uint32_t index) const;
   // Known without reading the graph.
   uint32_t node_count(uint32_t index, View view) const;
+  // How many nodes of its semantic graph are variables.
+  uint32_t variable_count(uint32_t index) const;
   std::shared_ptr<const StoredFragment> fragment(uint32_t index) const;
   // The beginning of its code, for people to read. Empty if the data set keeps none.
   std::string excerpt(uint32_t index) const;

@@ -48,13 +48,25 @@ std::string contents_as_text(const std::filesystem::path& folder, const Manifest
     cells.push_back(fmt::to_string(split.info.lost_pairs));
     lost += split.info.lost_pairs;
   }
-  note(manifest.recovered, "kept despite syntax errors", kRecoveredName);
+  note(manifest.recovered, "kept despite errors", kRecoveredName);
   note(manifest.skipped, "skipped fragments", kSkippedName);
+  note(manifest.without_semantic_graph, "kept without a semantic graph", kNoSemanticGraphName);
   note(lost, "lost pairs", kLostPairsName);
   if (manifest.pairs_between_splits > 0) {
     text += fmt::format("pairs that fell between the splits: {}\n", manifest.pairs_between_splits);
   }
   return text + table(rows);
+}
+
+std::string sizes_as_text(const std::vector<GraphSize>& sizes) {
+  std::vector<Row> rows = {
+      row("graphs", "fragments", "mean nodes", "mean edges", "kinds", "tokens")};
+  for (const GraphSize& size : sizes) {
+    const auto mean = [&](double sum) { return fmt::format("{:.1f}", sum / size.fragments); };
+    rows.push_back(row(size.name, size.fragments, mean(size.nodes), mean(size.edges), size.kinds,
+                       size.tokens));
+  }
+  return sizes.empty() ? "" : table(rows);
 }
 
 std::string audit_as_text(const Audit& audit) {
@@ -101,10 +113,19 @@ Json audit_as_json(const Audit& audit) {
 }  // namespace
 
 std::string describe_dataset(const std::filesystem::path& folder, const std::optional<Audit>& audit,
-                             bool as_json) {
+                             const std::vector<GraphSize>& sizes, bool as_json) {
   const Manifest manifest = read_manifest(folder);
-  if (!as_json) return contents_as_text(folder, manifest) + (audit ? audit_as_text(*audit) : "");
+  if (!as_json)
+    return contents_as_text(folder, manifest) + sizes_as_text(sizes) +
+           (audit ? audit_as_text(*audit) : "");
   Json json = summarize(manifest);
+  for (const GraphSize& size : sizes) {
+    json["graphs"][size.name] = {{"fragments", size.fragments},
+                                 {"nodes", size.nodes},
+                                 {"edges", size.edges},
+                                 {"kinds", size.kinds},
+                                 {"tokens", size.tokens}};
+  }
   if (audit) json["audit"] = audit_as_json(*audit);
   return json.dump(2) + '\n';
 }

@@ -5,11 +5,12 @@
 #include <string>
 
 #include "data/audit.h"
+#include "data/graph_sizes.h"
 
 namespace magnet {
 
 // What the data set in `folder` holds, as tables for people or as one JSON object.
 std::string describe_dataset(const std::filesystem::path& folder, const std::optional<Audit>& audit,
-                             bool as_json);
+                             const std::vector<GraphSize>& sizes, bool as_json);
 
 }  // namespace magnet

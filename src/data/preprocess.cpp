@@ -1,16 +1,48 @@
 #include "data/preprocess.h"
 
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/error.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "data/stages/graph_stage.h"
 #include "data/stages/json_line.h"
 #include "data/stages/pair_stage.h"
+#include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
 namespace {
 
-std::string describe_options(const PreprocessOptions& options, const Corpus& corpus, SplitBy by) {
+std::vector<std::string_view> names_of(const std::set<Language>& languages,
+                                       std::span<const std::string_view> names) {
+  std::vector<std::string_view> found;
+  found.reserve(languages.size());
+  for (const Language language : languages) found.push_back(names[static_cast<size_t>(language)]);
+  return found;
+}
+
+// Gives each fragment its language, and returns those that occur.
+std::set<Language> settle_languages(const PreprocessOptions& options, FragmentTable& fragments) {
+  const Language guess = guess_language(fragments);
+  std::set<Language> languages;
+  for (uint32_t i = 0; i < fragments.size(); ++i) {
+    fragments.set_language(i, options.language.value_or(fragments[i].language.value_or(guess)));
+    languages.insert(*fragments[i].language);
+  }
+  if (languages == std::set{Language::java}) return languages;
+  if (options.graphs.rename_locals) throw InputError("--rename-locals works on Java only");
+  if (llvm_version().empty() &&
+      (options.graphs.semantic == Semantic::required || languages.contains(Language::llvm))) {
+    throw InputError("these semantic graphs need LLVM, and this magnet was built without it");
+  }
+  return languages;
+}
+
+std::string describe_options(const PreprocessOptions& options, const Corpus& corpus, SplitBy by,
+                             const std::set<Language>& languages) {
   const SplitOptions& splits = options.splits;
   nlohmann::ordered_json json = {{"layout", corpus.layout},
                                  {"split_by", kSplitByNames[static_cast<size_t>(by)]},
@@ -24,12 +56,19 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   for (const auto& [split, most] : splits.max_pairs) json["max_pairs"][key(split)] = most;
   for (const auto& [split, share] : splits.clone_share) json["clone_share"][key(split)] = share;
   if (!options.class_file.empty()) json["class_file"] = options.class_file.filename();
+  if (splits.overlap) json["overlap"] = true;
   json["skip_unknown"] = splits.skip_unknown;
   json["max_source_bytes"] = options.graphs.max_source_bytes;
   json["max_ast_nodes"] = options.graphs.max_ast_nodes;
   json["max_flow_edges"] = options.graphs.max_flow_edges;
   json["basic_blocks"] = options.graphs.basic_blocks;
   json["rename_locals"] = options.graphs.rename_locals;
+  json["languages"] = names_of(languages, kLanguageNames);
+  json["semantic"] = kSemanticNames[static_cast<size_t>(options.graphs.semantic)];
+  if (!options.compiler.dialects.empty()) json["dialects"] = options.compiler.dialects;
+  if (!options.compiler.flags.empty()) json["compiler_flags"] = options.compiler.flags;
+  if (!options.compiler.guesses) json["guesses"] = false;
+  if (options.compiler.prelude) json["prelude"] = to_hex(hash_bytes(*options.compiler.prelude));
   return json_line(json);
 }
 
@@ -46,17 +85,18 @@ uint64_t hash_names(const FragmentTable& fragments) {
 void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   // All input is read once before anything is written, so a fault leaves an old data set whole.
   Corpus corpus = read_corpus(options.source, options.layout);
-  if (!options.assume_java) refuse_c_code(options.source, corpus.fragments);
+  const std::set<Language> languages = settle_languages(options, corpus.fragments);
   if (!options.class_file.empty()) read_classes(options.class_file, corpus.fragments);
-  log_info("{}: {} fragments in the layout {}", options.source.string(), corpus.fragments.size(),
+  log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
+           corpus.fragments.size(), fmt::join(names_of(languages, kLanguageTitles), " and "),
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};
-  GraphStage graphs(corpus.fragments, options.graphs, workers);
+  GraphStage graphs(corpus.fragments, options.graphs, options.compiler, workers);
   PairStage pairs(plan.splits, corpus.fragments, graphs, workers);
 
   Manifest manifest;
-  manifest.options = describe_options(options, corpus, plan.by);
+  manifest.options = describe_options(options, corpus, plan.by, languages);
   manifest.pairs_between_splits = plan.pairs_between_splits;
   for (const uint64_t part : {hash_bytes(manifest.options), hash_names(corpus.fragments),
                               graphs.recipe(), pairs.recipe(), plan.pairs_between_splits}) {

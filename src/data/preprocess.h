@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "data/splits.h"
 #include "dist/communicator.h"
 #include "graphs/fragment.h"
+#include "graphs/semantic/compiler.h"
 
 namespace magnet {
 
@@ -16,10 +18,11 @@ struct PreprocessOptions {
   std::string layout = {};
   // A table of ids and classes, for a source that has none.
   std::filesystem::path class_file = {};
-  // Takes the code for Java even if it looks like C.
-  bool assume_java = false;
+  // Of all fragments, whatever their files' endings and their code suggest.
+  std::optional<Language> language = std::nullopt;
   SplitOptions splits = {};
-  GraphOptions graphs = {};
+  GraphOptions graphs = {.semantic = Semantic::automatic};  // but for the language and the compiler
+  CompilerOptions compiler = {};
   // On each rank. The result does not depend on it, nor on the number of ranks.
   size_t threads = 1;
 };

@@ -96,6 +96,28 @@ std::vector<std::string> classes_matching(std::string_view item,
   return matches;
 }
 
+// Train, valid and test never share a fragment, so they divide a class. Other splits take all of
+// it.
+void hand_out(const std::vector<uint32_t>& members, const std::vector<Part*>& takers,
+              uint64_t seed) {
+  SplitOptions dealing;
+  dealing.shares = {0, 0, 0};
+  dealing.seed = seed;
+  for (const Part* part : takers) {
+    const size_t place = std::ranges::find(kPartNames, part->name) - kPartNames.begin();
+    if (place < kPartNames.size()) (*dealing.shares)[place] = kDefaultShares[place];
+  }
+  std::map<std::string, std::vector<uint32_t>> hands;
+  if (std::ranges::max(*dealing.shares) > 0) {
+    for (auto& [name, hand] : deal(members, dealing)) hands[name] = std::move(hand);
+  }
+  for (Part* part : takers) {
+    std::vector<uint32_t>& hand = hands.try_emplace(part->name, members).first->second;
+    std::ranges::sort(hand);
+    part->members.insert(part->members.end(), hand.begin(), hand.end());
+  }
+}
+
 std::vector<Part> divide_by_class(const FragmentTable& fragments, const SplitOptions& options) {
   std::map<std::string, std::vector<uint32_t>, decltype(&natural_less)> members(natural_less);
   for (uint32_t i = 0; i < fragments.size(); ++i) members[fragments[i].class_name].push_back(i);
@@ -123,13 +145,20 @@ std::vector<Part> divide_by_class(const FragmentTable& fragments, const SplitOpt
       part.classes.insert(part.classes.end(), matches.begin(), matches.end());
     }
   }
+  std::map<std::string, std::vector<Part*>> takers;
   for (Part& part : parts) {
     std::ranges::sort(part.classes, natural_less);
     for (const std::string& name : part.classes) {
-      const auto taken = members.extract(name);
-      if (!taken) throw InputError("--classes names the class {} twice", excerpt(name));
-      part.members.insert(part.members.end(), taken.mapped().begin(), taken.mapped().end());
+      std::vector<Part*>& named_by = takers[name];
+      if (!named_by.empty() && (!options.overlap || named_by.back() == &part)) {
+        throw InputError("--classes names the class {} twice; --overlap lets splits share one",
+                         excerpt(name));
+      }
+      named_by.push_back(&part);
     }
+  }
+  for (auto& [name, fragments_of_class] : members) {
+    hand_out(fragments_of_class, takers[name], options.seed);
   }
   return parts;
 }
@@ -201,6 +230,8 @@ std::vector<Part> divide(const Corpus& corpus, const SplitOptions& options, Spli
   parts = plan.by == SplitBy::fragment ? divide_by_fragment(corpus.fragments, options)
                                        : divide_by_class(corpus.fragments, options);
   if (!files.empty()) {
+    if (options.overlap)
+      throw InputError("--overlap needs a source with classes and no pair lists");
     plan.pairs_between_splits = share_out(stream_files(files, corpus, options.skip_unknown),
                                           corpus.fragments.size(), parts);
   }

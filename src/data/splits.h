@@ -36,6 +36,7 @@ struct SplitOptions {
   std::vector<std::pair<std::string, std::filesystem::path>> pair_files = {};
   std::map<std::string, uint64_t> max_pairs = {};
   std::map<std::string, double> clone_share = {};
+  bool overlap = false;  // whether several splits may name one class
   bool skip_unknown = false;
   uint64_t seed = 0;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <span>
 
 #include "data/store/shards.h"
 
@@ -12,6 +13,28 @@ namespace magnet {
 namespace {
 
 constexpr int64_t kQueriesAtOnce = 64;
+
+// One query's nearest, as whether each is of its class.
+struct Ranking {
+  std::vector<bool> hits;
+  int64_t others;  // of its class
+
+  double average_precision() const {
+    double found = 0, sum = 0;
+    for (int64_t place = 0; place < others; ++place) {
+      if (hits[place]) sum += ++found / static_cast<double>(place + 1);
+    }
+    return sum / static_cast<double>(others);
+  }
+
+  void reorder(std::span<const float> scores) {
+    std::vector<size_t> order(scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t place) { return scores[place]; });
+    const std::vector<bool> before = hits;
+    for (size_t place = 0; place < order.size(); ++place) hits[place] = before[order[place]];
+  }
+};
 
 }  // namespace
 
@@ -30,8 +53,8 @@ ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> p
   return scored;
 }
 
-Retrieval measure_retrieval(const Embeddings& embeddings, const Dataset& data,
-                            size_t most_queries) {
+Retrieval measure_retrieval(const Embeddings& embeddings, const Dataset& data, size_t most_queries,
+                            const Rescoring& rescoring) {
   StringTable names;
   std::vector<int64_t> rows, classes;
   for (size_t row = 0; row < embeddings.fragments.size(); ++row) {
@@ -52,22 +75,35 @@ Retrieval measure_retrieval(const Embeddings& embeddings, const Dataset& data,
     queries[i] = eligible[i * eligible.size() / queries.size()];
 
   const at::Tensor vectors = embeddings.vectors.index_select(0, at::tensor(rows));
-  double sum = 0;
+  const int64_t rescored = std::min(rescoring.neighbours, std::ssize(rows) - 1);
+  const auto share = 1 / static_cast<double>(queries.size());
+  Retrieval retrieval{queries.size()};
+  std::vector<Ranking> rankings;
+  std::vector<Pair> candidates;
   for (const at::Tensor& some : at::tensor(queries).split(kQueriesAtOnce)) {
     const at::Tensor cosines = vectors.index_select(0, some).mm(vectors.t());
     cosines.scatter_(1, some.unsqueeze(1), -std::numeric_limits<float>::infinity());
     for (int64_t i = 0; i < some.size(0); ++i) {
-      const int64_t own = classes[some[i].item<int64_t>()];
-      const at::Tensor nearest = std::get<1>(cosines[i].topk(others[own]));
-      const auto* const found = nearest.const_data_ptr<int64_t>();
-      double hits = 0;
-      for (int64_t place = 0; place < others[own]; ++place) {
-        if (classes[found[place]] == own)
-          sum += ++hits / static_cast<double>((place + 1) * others[own]);
+      const auto query = some[i].item<int64_t>();
+      Ranking ranking{{}, others[classes[query]]};
+      const at::Tensor nearest = std::get<1>(cosines[i].topk(std::max(ranking.others, rescored)));
+      for (const int64_t found : std::span(nearest.const_data_ptr<int64_t>(), nearest.numel())) {
+        ranking.hits.push_back(classes[found] == classes[query]);
+        if (std::ssize(ranking.hits) > rescored) continue;
+        candidates.push_back(
+            {embeddings.fragments[rows[query]], embeddings.fragments[rows[found]]});
       }
+      retrieval.map_at_r += share * ranking.average_precision();
+      if (rescored > 0) rankings.push_back(std::move(ranking));
     }
   }
-  return {queries.size(), sum / static_cast<double>(queries.size())};
+  if (rescored == 0) return retrieval;
+  const std::vector<float> scores = rescoring.score(std::move(candidates));
+  for (size_t i = 0; i < rankings.size(); ++i) {
+    rankings[i].reorder(std::span(scores).subspan(i * rescored, rescored));
+    retrieval.reranked += share * rankings[i].average_precision();
+  }
+  return retrieval;
 }
 
 }  // namespace magnet

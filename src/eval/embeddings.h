@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <vector>
 
 #include "data/dataset.h"
@@ -21,12 +22,19 @@ ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> p
 struct Retrieval {
   size_t queries = 0;
   double map_at_r = 0;
+  double reranked = 0;
+};
+
+// Puts each query's nearest in the order of other scores.
+struct Rescoring {
+  int64_t neighbours = 0;
+  std::function<std::vector<float>(std::vector<Pair>)> score = {};
 };
 
 // Each fragment whose class has R others asks for its R nearest. Its average precision is the sum
 // of the precisions at the hits, divided by R. Fragments without a class take no part. Past
 // `most_queries`, the queries are spread evenly.
 Retrieval measure_retrieval(const Embeddings& embeddings, const Dataset& data,
-                            size_t most_queries = 20'000);
+                            size_t most_queries = 20'000, const Rescoring& rescoring = {});
 
 }  // namespace magnet

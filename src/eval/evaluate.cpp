@@ -61,7 +61,8 @@ void require_both_labels(const SplitInfo& split) {
 
 Report evaluate(EvalRequest request, World& world) {
   const ModelFile file(request.model);
-  const Dataset data(request.data);
+  Dataset data(request.data);
+  data.require(file.config()->inputs().views);
   const SplitInfo& split = data.split(request.split);
   if (request.tune_on == request.split) {
     throw InputError("split {} cannot choose the threshold by which it is judged", split.name);
@@ -71,6 +72,8 @@ Report evaluate(EvalRequest request, World& world) {
     throw InputError("the threshold must be a number");
   if (const double share = request.analysis.clone_share; !(share >= 0 && share < 1))
     throw InputError("--clone-share must lie between 0 and 1, such as 0.137");
+  if (request.analysis.rerank > 0 && !file.config()->has_embedding())
+    throw InputError("--rerank needs a model with an embedding, and this one has none");
   const SplitRoles roles = choose_roles(request, file.provenance(), data);
   std::vector<std::filesystem::path> in_use = {file.path(), request.data / "manifest.json"};
   require_place_for(request.predictions, in_use);

@@ -100,15 +100,26 @@ Json Judge::baselines(const std::string& split) {
       entry([&](const std::string& name) { return score_by_token_overlap(data, pairs_of(name)); });
   json["tf_idf"] = entry([&](const std::string& name) { return tf_idf_->score(pairs_of(name)); });
   json["tf_idf"]["has_idf"] = !roles_.training.empty();
-  json["embedding"] = entry([&](const std::string& name) {
+  json["embedding"] = model_.embedding_width() == 0 ? Json() : entry([&](const std::string& name) {
     return score_by_embedding(embeddings(name), pairs_of(name));
   });
   return json;
 }
 
 Json Judge::retrieval(const std::string& split) {
-  const auto [queries, map_at_r] = measure_retrieval(embeddings(split), packer_.data());
-  return queries == 0 ? Json() : Json{{"value", map_at_r}, {"queries", queries}};
+  if (model_.embedding_width() == 0) return nullptr;
+  const Rescoring rescoring{analysis_.rerank, [&](std::vector<Pair> pairs) {
+                              return score_pairs(model_, packer_, std::move(pairs), "neighbours",
+                                                 runtime_, scoring_)
+                                  .scores;
+                            }};
+  const Retrieval found =
+      measure_retrieval(embeddings(split), packer_.data(), analysis_.queries, rescoring);
+  if (found.queries == 0) return nullptr;
+  Json json = {{"value", found.map_at_r}, {"queries", found.queries}};
+  if (analysis_.rerank > 0)
+    json["reranked"] = {{"value", found.reranked}, {"neighbours", analysis_.rerank}};
+  return json;
 }
 
 }  // namespace magnet

@@ -16,14 +16,20 @@ struct ScoringOptions {
   }
 };
 
+inline constexpr int64_t kMostReranked = 4096;
+
 // What is reported beside the counts.
 struct AnalysisOptions {
-  bool brief = false;      // nothing
-  double clone_share = 0;  // at which precision and F1 are given too; zero for none
+  bool brief = false;        // nothing
+  double clone_share = 0;    // at which precision and F1 are given too; zero for none
+  int64_t queries = 20'000;  // at most, for MAP@R
+  int64_t rerank = 0;        // how many of a query's nearest the whole model then orders
 
   void declare(Schema& schema) {
     schema.flag("eval.brief", brief);
     schema.real("eval.clone_share", clone_share, kShareBelowOne);
+    schema.integer("eval.queries", queries, 1);
+    schema.integer("eval.rerank", rerank, 0, kMostReranked);
   }
 };
 

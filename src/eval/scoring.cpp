@@ -60,8 +60,13 @@ class Scorer {
 
   // Groups pairs, by index, so that the encodings that a group needs fit in memory: the fragments
   // are cut into blocks of half the budget, and a group is the pairs between two blocks.
-  std::vector<std::vector<size_t>> tiles(const std::vector<Pair>& pairs,
-                                         const std::vector<uint32_t>& fragments) const {
+  std::vector<std::vector<size_t>> tiles(const std::vector<Pair>& pairs) const {
+    std::vector<bool> named(packer_.data().fragment_count());
+    for (const Pair& pair : pairs) named[pair.a] = named[pair.b] = true;
+    std::vector<uint32_t> fragments;
+    for (uint32_t index = 0; index < named.size(); ++index) {
+      if (named[index]) fragments.push_back(index);
+    }
     const auto nodes = [&](size_t at) { return packer_.node_count(fragments[at]); };
     const auto blocks_within = [&](int64_t limit) {
       const std::vector<size_t> whole = cut_into_runs(fragments.size(), limit, nodes);
@@ -176,15 +181,21 @@ class Scorer {
 
 ScoredPairs score_split(const Model& model, const Packer& packer, const std::string& split,
                         const Runtime& runtime, const ScoringOptions& options) {
-  const at::NoGradGuard no_gradients;
   const Dataset& data = packer.data();
-  ScoredPairs scored;
-  scored.pairs = data.read_pairs(split, 0, data.split(split).pairs);
+  return score_pairs(model, packer, data.read_pairs(split, 0, data.split(split).pairs), split,
+                     runtime, options);
+}
+
+ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pair> listed,
+                        const std::string& name, const Runtime& runtime,
+                        const ScoringOptions& options) {
+  const at::NoGradGuard no_gradients;
+  ScoredPairs scored{std::move(listed), {}};
   scored.scores.resize(scored.pairs.size());
 
   const Scorer scorer(model, packer, runtime, options);
-  Progress progress("scoring " + split, scored.pairs.size());
-  for (const auto& tile : scorer.tiles(scored.pairs, data.fragments_of(split))) {
+  Progress progress("scoring " + name, scored.pairs.size());
+  for (const auto& tile : scorer.tiles(scored.pairs)) {
     std::vector<Pair> pairs;
     pairs.reserve(tile.size());
     for (const size_t index : tile) pairs.push_back(scored.pairs[index]);
@@ -194,7 +205,7 @@ ScoredPairs score_split(const Model& model, const Packer& packer, const std::str
   }
   runtime.host().all_reduce(scored.scores.data(), scored.scores.size(), Element::float32);
   if (!std::ranges::all_of(scored.scores, [](float score) { return std::isfinite(score); })) {
-    throw std::runtime_error("the model gives scores that are not finite on split " + split);
+    throw std::runtime_error("the model gives scores that are not finite on " + name);
   }
   return scored;
 }

@@ -18,6 +18,11 @@ namespace magnet {
 ScoredPairs score_split(const Model& model, const Packer& packer, const std::string& split,
                         const Runtime& runtime, const ScoringOptions& options);
 
+// The same for any pairs, which messages call `name`.
+ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pair> pairs,
+                        const std::string& name, const Runtime& runtime,
+                        const ScoringOptions& options);
+
 // Of the fragments that a split's pairs name. A collective, like score_split.
 Embeddings embed_split(const Model& model, const Packer& packer, const std::string& split,
                        const Runtime& runtime, const ScoringOptions& options);

@@ -47,7 +47,7 @@ Table baselines_table(const Json& report) {
     table.rows.push_back(row_of(name, entry, {"precision", "recall", "f1", "average_precision"}));
   };
   add("model", report);
-  add("its embedding alone", baselines.at("embedding"));
+  if (!baselines.at("embedding").is_null()) add("its embedding alone", baselines.at("embedding"));
   add(baselines.at("tf_idf").at("has_idf") ? "TF-IDF cosine" : "TF cosine, no IDF",
       baselines.at("tf_idf"));
   add("token overlap", baselines.at("token_overlap"));
@@ -67,10 +67,16 @@ Table twins_table(const Json& twins) {
 }
 
 Table retrieval_table(const Json& retrieval) {
-  return {"retrieval",
-          "Retrieval by embedding",
-          {"queries", "MAP@R"},
-          {{retrieval.at("queries"), retrieval.at("value")}}};
+  Table table{"retrieval",
+              "Retrieval by embedding",
+              {"queries", "MAP@R"},
+              {{retrieval.at("queries"), retrieval.at("value")}}};
+  if (const Json reranked = retrieval.value("reranked", Json()); !reranked.is_null()) {
+    table.columns.push_back(
+        fmt::format("nearest {} reranked", cell_text(reranked.at("neighbours"))));
+    table.rows.front().push_back(reranked.at("value"));
+  }
+  return table;
 }
 
 }  // namespace

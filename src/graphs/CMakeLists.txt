@@ -1,5 +1,18 @@
+if(LLVM_FOUND)
+  set(llvm_source semantic/llvm_reader.cpp)
+  set(llvm found::llvm)
+else()
+  set(llvm_source semantic/llvm_none.cpp)
+  set_property(SOURCE ${llvm_source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
+
 magnet_library(graphs
-  SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp fragment.cpp java_expressions.cpp
-          java_lowering.cpp java_names.cpp java_parser.cpp
-          java_renaming.cpp printing.cpp syntax_tree.cpp
-  LINKS magnet_base found::tree_sitter grammar_java)
+  SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp fragment.cpp front_end.cpp language.cpp
+          printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
+          c/expressions.cpp c/lowering.cpp c/parser.cpp
+          java/expressions.cpp java/lowering.cpp java/names.cpp java/operations.cpp java/parser.cpp
+          java/renaming.cpp
+          semantic/compiler.cpp semantic/semantic_graph.cpp semantic/ssa_construction.cpp
+          ${llvm_source}
+  LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp ${llvm}
+  DEFINES MAGNET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -26,8 +26,10 @@ class LineBreaker {
   void enter(const SyntaxNode& node) {
     while (!ancestors_.empty() && ancestors_.back()->end() <= &node) ancestors_.pop_back();
     const bool is_statement =
-        node.kind.ends_with("_statement") || node.kind == "local_variable_declaration";
-    if (is_statement && node.field != "alternative" && node.field != "init") pending_ = true;
+        node.kind.ends_with("_statement") || node.is("local_variable_declaration", "declaration");
+    const bool continues = node.field == "alternative" || node.field.starts_with("init") ||
+                           (node.is("if_statement") && ancestors_.back()->is("else_clause"));
+    if (is_statement && !continues) pending_ = true;
     if (node.size > 1) ancestors_.push_back(&node);
   }
 
@@ -40,7 +42,8 @@ class LineBreaker {
     after_brace_ = text == "}";
     pending_ = text == ";"
                    ? parent != "for_statement"
-                   : (after_brace_ || text == "{") && !parent.ends_with("array_initializer");
+                   : (after_brace_ || text == "{") && !parent.ends_with("array_initializer") &&
+                         parent != "initializer_list";
     return starts;
   }
 
@@ -158,6 +161,19 @@ CloneSignature clone_signature(const SyntaxNode& root) {
     if (breaker.starts_line(node)) signature.lines.push_back(0);
     signature.lines.back() = mix(signature.lines.back(), signature.tokens.back());
   }
+  return signature;
+}
+
+CloneSignature clone_signature(const Graph& semantic) {
+  CloneSignature signature;
+  for (const Node& node : semantic.nodes) {
+    signature.tokens.push_back(static_cast<uint32_t>(hash_bytes(node.kind)));
+    signature.exact_hash = hash_bytes(node.kind, signature.exact_hash);
+    for (const std::string& token : node.tokens) {
+      signature.exact_hash = hash_bytes(token, signature.exact_hash);
+    }
+  }
+  signature.lines = signature.tokens;
   return signature;
 }
 

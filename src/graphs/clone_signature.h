@@ -7,6 +7,7 @@
 
 namespace magnet {
 
+struct Graph;
 struct SyntaxNode;
 
 // What clone typing needs to know of a fragment. Plain numbers, the same in every process.
@@ -17,6 +18,8 @@ struct CloneSignature {
 };
 
 CloneSignature clone_signature(const SyntaxNode& root);
+// For code that comes without source. Each node counts as a token and as a line.
+CloneSignature clone_signature(const Graph& semantic);
 
 // The type that two fragments have if they are clones. Symmetric, and safe on many threads.
 CloneType classify_clone(const CloneSignature& a, const CloneSignature& b);

@@ -1,69 +1,21 @@
 #include "graphs/fragment.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <iterator>
 #include <limits>
-#include <optional>
 #include <utility>
 
 #include "graphs/control_flow.h"
 #include "graphs/data_flow.h"
-#include "graphs/java_lowering.h"
-#include "graphs/java_parser.h"
-#include "graphs/java_renaming.h"
+#include "graphs/front_end.h"
 #include "graphs/oversized.h"
+#include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
 namespace {
 
 Graph& view_of(Views& views, View view) {
   return views[static_cast<size_t>(view)];
-}
-
-// Source in the statement form, and how well it parsed.
-struct Lowered {
-  ParseStatus status = ParseStatus::clean;
-  std::string reason;
-  SyntaxTree tree;
-  std::vector<Function> functions;
-  // Renaming must change neither clone types nor twins.
-  std::optional<CloneSignature> signature_before_renaming = std::nullopt;
-};
-
-Lowered unparsable(std::string reason) {
-  return {ParseStatus::unparsable, std::move(reason), {}, {}};
-}
-
-Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes) {
-  if (source.size() > options.max_source_bytes) throw Oversized(options.max_source_bytes, "bytes");
-  if (source.substr(0, 4).find('\0') != std::string_view::npos) {
-    return unparsable("it is binary or UTF-16; save it as UTF-8");
-  }
-  Lowered lowered;
-  lowered.tree = parse_java(source, max_nodes);
-  if (options.rename_locals) {
-    lowered.signature_before_renaming = clone_signature(lowered.tree.root());
-    rename_java_locals(lowered.tree);
-  }
-  const SyntaxTree& tree = lowered.tree;
-  if (tree.damage == 0 && tree.root().named_children().empty()) return unparsable("no code");
-  lowered.functions = lower_java(tree.root());
-  if (tree.damage == 0) return lowered;
-
-  lowered.status = ParseStatus::recovered;
-  lowered.reason = "syntax error";
-  if (tree.first_error_line > 0)
-    lowered.reason += fmt::format(" at line {}", tree.first_error_line);
-  // The parser makes loose statements of any text, so only a declared body shows that this is code.
-  const auto has_body = [](const SyntaxNode& node) {
-    return node.kind.ends_with("_declaration") && node.child("body") != nullptr;
-  };
-  if (std::ranges::none_of(tree.root().subtree(), has_body)) {
-    return unparsable(lowered.reason + ", and no method or class parses");
-  }
-  return lowered;
 }
 
 // Fills in the CFG, the DFG and the calls, using up the nodes of the function's steps.
@@ -78,7 +30,7 @@ void add_flow_graphs(Function& function, const GraphOptions& options, FunctionGr
   const auto block_of = options.basic_blocks ? merge_basic_blocks(cfg) : std::vector<uint32_t>();
   for (uint32_t step = 0; step < function.steps.size(); ++step) {
     for (const uint32_t callee : function.steps[step].callees) {
-      out.calls.push_back({options.basic_blocks ? block_of[step] : step, step, callee});
+      out.calls.push_back({{0, options.basic_blocks ? block_of[step] : step, step}, callee});
     }
   }
 }
@@ -111,7 +63,7 @@ Graph link_functions(const std::vector<Function>& functions, std::vector<Functio
     std::ranges::move(part.nodes, std::back_inserter(whole.nodes));
     for (const auto [from, to] : part.edges) add_edge(starts[index] + from, starts[index] + to);
     for (const CallSite& call : parts[index].calls) {
-      const uint32_t site = starts[index] + (view == View::cfg ? call.cfg_node : call.dfg_node);
+      const uint32_t site = starts[index] + call.nodes[static_cast<size_t>(view)];
       const bool takes_values = !functions[call.callee].steps.front().accesses.empty();
       if (view == View::cfg || takes_values) add_edge(site, starts[call.callee]);
       for (const uint32_t from : returns[call.callee]) add_edge(from, site);
@@ -121,12 +73,43 @@ Graph link_functions(const std::vector<Function>& functions, std::vector<Functio
   return whole;
 }
 
+void add_semantic_graph(std::string_view source, Lowered& lowered, const GraphOptions& options,
+                        ParsedFragment& fragment) {
+  const auto go_without = [&](ParseStatus refusal, const char* reason) {
+    if (options.semantic == Semantic::required || options.language == Language::llvm) {
+      fragment = {refusal, reason, {}, {}};
+    } else {
+      fragment.why_no_semantic_graph = reason;
+    }
+  };
+  try {
+    Graph graph =
+        link_semantic_graph(lower_to_ssa(source, lowered, options), options.max_flow_edges);
+    if (graph.nodes.size() - count_variables(graph) > options.max_ast_nodes) {
+      throw Oversized(options.max_ast_nodes, "semantic nodes");
+    }
+    view_of(fragment.views, View::semantic) = std::move(graph);
+    fragment.status = lowered.status;
+    fragment.reason = lowered.reason;
+  } catch (const Uncompilable& fault) {
+    go_without(ParseStatus::uncompilable, fault.what());
+  } catch (const Oversized& limit) {
+    go_without(ParseStatus::oversized, limit.what());
+  }
+}
+
 }  // namespace
 
 ParsedFragment parse_fragment(std::string_view source, const GraphOptions& options) try {
   Lowered lowered = lower(source, options, options.max_ast_nodes);
-  ParsedFragment fragment{lowered.status, std::move(lowered.reason), {}, {}};
+  ParsedFragment fragment{lowered.status, lowered.reason, {}, {}};
   if (fragment.status == ParseStatus::unparsable) return fragment;
+  const bool is_ir = options.language == Language::llvm;
+  if (is_ir || options.semantic != Semantic::none) {
+    add_semantic_graph(source, lowered, options, fragment);
+  }
+  if (is_ir) fragment.signature = clone_signature(view_of(fragment.views, View::semantic));
+  if (is_ir || !has_graphs(fragment.status)) return fragment;
 
   std::vector<Function>& functions = lowered.functions;
   if (functions.empty()) {  // every view needs a node
@@ -168,6 +151,34 @@ ParsedFunctions parse_functions(std::string_view source, const GraphOptions& opt
     }
   }
   return parsed;
+} catch (const Oversized& limit) {
+  return {ParseStatus::oversized, limit.what(), {}};
+}
+
+ParsedFunctions parse_semantic_functions(std::string_view source, const GraphOptions& given,
+                                         Variant variant) try {
+  GraphOptions options = given;
+  options.semantic = Semantic::required;
+  Lowered lowered = lower(source, options, std::numeric_limits<size_t>::max());
+  if (!has_graphs(lowered.status)) return {lowered.status, lowered.reason, {}};
+  const std::vector<ssa::Function> functions = lower_to_ssa(source, lowered, options);
+  ParsedFunctions parsed{lowered.status, lowered.reason, {}};
+  for (const ssa::Function& function : functions) {
+    FunctionGraphs& graphs = parsed.functions.emplace_back();
+    graphs.name = function.name;
+    graphs.line = function.line;
+    try {
+      std::vector<SemanticCall> calls;
+      view_of(graphs.views, View::semantic) =
+          as_variant(semantic_graph_of(function, options.max_flow_edges, calls), variant);
+      for (const auto [node, callee] : calls) graphs.calls.push_back({{0, 0, 0, node}, callee});
+    } catch (const Oversized& limit) {
+      graphs.refusal = limit.what();
+    }
+  }
+  return parsed;
+} catch (const Uncompilable& fault) {
+  return {ParseStatus::uncompilable, fault.what(), {}};
 } catch (const Oversized& limit) {
   return {ParseStatus::oversized, limit.what(), {}};
 }

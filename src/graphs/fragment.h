@@ -8,44 +8,61 @@
 
 #include "graphs/clone_signature.h"
 #include "graphs/graph.h"
+#include "graphs/language.h"
+#include "graphs/semantic/semantic_graph.h"
 
 namespace magnet {
 
+class Compiler;
+
+// Whether a fragment gets a semantic graph, and whether it is refused if it can have none.
+enum class Semantic : uint8_t { none, automatic, required };
+inline constexpr std::array<std::string_view, 3> kSemanticNames = {"none", "auto", "required"};
+
 struct GraphOptions {
+  Language language = Language::java;
+  Semantic semantic = Semantic::none;
+  const Compiler* compiler = nullptr;  // needed for the semantic graphs of C and C++
   // Fragments past any limit are refused as oversized.
   size_t max_source_bytes = size_t{4} << 20;
   size_t max_ast_nodes = 20'000;
-  size_t max_flow_edges = 200'000;  // in the CFG, and again in the DFG
+  size_t max_flow_edges = 200'000;  // in each of the other views
   // Merges straight runs of statements into one CFG node.
   bool basic_blocks = false;
-  // Takes away what the names of parameters and local variables say.
+  // Takes away what the names of parameters and local variables say. For Java only.
   bool rename_locals = false;
 };
 
 enum class ParseStatus : uint8_t {
   clean,
-  recovered,   // the source has syntax errors; the graphs cover what parses
-  unparsable,  // no graphs
-  oversized,   // no graphs
+  recovered,     // the source has syntax errors; the graphs cover what parses
+  unparsable,    // no graphs
+  oversized,     // no graphs
+  uncompilable,  // no graphs, since the semantic one is required
 };
+
+constexpr bool has_graphs(ParseStatus status) {
+  return status == ParseStatus::clean || status == ParseStatus::recovered;
+}
 
 // One unit of comparison: a bare member or a whole file.
 struct ParsedFragment {
   ParseStatus status = ParseStatus::clean;
   std::string reason;  // one line, unless the status is clean
-  Views views;         // each has at least one node, unless there are no graphs
+  Views views;
   CloneSignature signature;
+  std::string why_no_semantic_graph = {};  // if one was wanted
 };
 
-// The AST of all the source, and the union of its functions' CFGs and DFGs with the calls between
-// them linked. Safe to call from many threads at once.
+// The AST of all the source, and in each other view the union of its functions' graphs with the
+// calls between them linked. LLVM IR has the semantic view alone. Safe to call from many threads at
+// once.
 ParsedFragment parse_fragment(std::string_view source, const GraphOptions& options = {});
 
 // A call from a node of one function to another function of the same source, or to itself.
 struct CallSite {
-  uint32_t cfg_node = 0;
-  uint32_t dfg_node = 0;
-  uint32_t callee = 0;  // an index into ParsedFunctions::functions
+  std::array<uint32_t, kViewNames.size()> nodes = {};  // by view
+  uint32_t callee = 0;                                 // an index into ParsedFunctions::functions
 };
 
 struct FunctionGraphs {
@@ -62,7 +79,12 @@ struct ParsedFunctions {
   std::vector<FunctionGraphs> functions;
 };
 
-// The graphs of each function apart. The limits on nodes and edges apply to each function.
+// The AST, CFG and DFG of each function apart. The limits on nodes and edges apply to each
+// function.
 ParsedFunctions parse_functions(std::string_view source, const GraphOptions& options = {});
+
+// The same for the semantic view.
+ParsedFunctions parse_semantic_functions(std::string_view source, const GraphOptions& options,
+                                         Variant variant);
 
 }  // namespace magnet

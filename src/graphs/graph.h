@@ -8,8 +8,8 @@
 
 namespace magnet {
 
-enum class View : uint8_t { ast, cfg, dfg };
-inline constexpr std::array<std::string_view, 3> kViewNames = {"ast", "cfg", "dfg"};
+enum class View : uint8_t { ast, cfg, dfg, semantic };
+inline constexpr std::array<std::string_view, 4> kViewNames = {"ast", "cfg", "dfg", "semantic"};
 
 struct Edge {
   uint32_t from = 0;
@@ -31,7 +31,7 @@ struct Graph {
   std::vector<Edge> edges;
 };
 
-// Indexed by View.
+// Indexed by View. A view that a fragment lacks has no nodes.
 using Views = std::array<Graph, kViewNames.size()>;
 
 }  // namespace magnet

@@ -37,7 +37,7 @@ std::vector<Shown> select(std::span<const FunctionGraphs> functions, View view) 
   if (view == View::ast) return shown;
   for (Shown& caller : shown) {
     for (const CallSite& call : caller.function.calls) {
-      auto& callees = caller.callees[view == View::cfg ? call.cfg_node : call.dfg_node];
+      auto& callees = caller.callees[call.nodes[static_cast<size_t>(view)]];
       if (functions[call.callee].refusal.empty() &&
           std::ranges::find(callees, position[call.callee]) == callees.end()) {
         callees.push_back(position[call.callee]);
@@ -64,7 +64,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string describe(const Node& node) {
-  std::string text = node.kind;
+  std::string text = printable(node.kind);
   for (const std::string& token :
        std::span(node.tokens).first(std::min(node.tokens.size(), kMaxShownTokens))) {
     text += ' ' + printable(token);
@@ -111,7 +111,11 @@ void print_flow(std::ostream& out, const Shown& one, std::span<const Shown> all)
   }
 }
 
-Json to_json(const Shown& one) {
+bool is_control(const Graph& semantic, Edge edge) {
+  return semantic.nodes[edge.from].kind == kBlockKind || semantic.nodes[edge.to].kind == kBlockKind;
+}
+
+Json to_json(const Shown& one, View view) {
   Json nodes = Json::array();
   for (size_t index = 0; index < one.graph.nodes.size(); ++index) {
     const Node& node = one.graph.nodes[index];
@@ -121,7 +125,10 @@ Json to_json(const Shown& one) {
     if (!one.callees[index].empty()) nodes.back()["calls"] = one.callees[index];
   }
   Json edges = Json::array();
-  for (const Edge& edge : one.graph.edges) edges.push_back({edge.from, edge.to});
+  for (const Edge& edge : one.graph.edges) {
+    edges.push_back({edge.from, edge.to});
+    if (view == View::semantic) edges.back() += is_control(one.graph, edge) ? "control" : "data";
+  }
   return {{"name", one.function.name},
           {"line", one.function.line},
           {"nodes", std::move(nodes)},
@@ -134,7 +141,8 @@ void print_json(std::ostream& out, std::span<const FunctionGraphs> functions, Vi
   const char* separator = "";
   out << '[';
   for (const Shown& one : select(functions, view)) {
-    out << std::exchange(separator, ",\n") << to_json(one).dump(-1, ' ', /*ensure_ascii=*/true);
+    out << std::exchange(separator, ",\n")
+        << to_json(one, view).dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
   }
   out << "]\n";
 }
@@ -157,7 +165,8 @@ void print_dot(std::ostream& out, std::span<const FunctionGraphs> functions, Vie
       }
     }
     for (const Edge& edge : graph.edges) {
-      out << fmt::format("    f{0}_{1} -> f{0}_{2};\n", number, edge.from, edge.to);
+      out << fmt::format("    f{0}_{1} -> f{0}_{2}{3};\n", number, edge.from, edge.to,
+                         view == View::semantic && is_control(graph, edge) ? " [color=gray]" : "");
     }
     out << "  }\n";
   }

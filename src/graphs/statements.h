@@ -1,7 +1,7 @@
 #pragma once
 
-// The language-neutral form of a function. Front ends write it; the CFG and the DFG are built
-// from it alone.
+// The language-neutral form of a function. Front ends write it; the CFG, the DFG and the SSA form
+// are built from it alone.
 
 #include <cstdint>
 #include <string>
@@ -35,11 +35,24 @@ struct Access {
   Mode mode = Mode::read;
 };
 
+// One instruction of a step's three-address code.
+struct Operation {
+  enum class Form : uint8_t { compute, call, constant, input, read, write, copy };
+
+  Form form = Form::compute;
+  std::string_view word = {};    // an opcode, a callee, a constant's text or a variable's name
+  std::string_view detail = {};  // a predicate, a field, or the class of a static callee
+  std::string_view type = {};    // of the result; empty if there is none
+  uint32_t variable = 0;         // a local one, that is read or written
+  std::vector<uint32_t> operands = {};  // earlier operations of the same step
+};
+
 // One node of the CFG and of the DFG.
 struct Step {
   Node node;
   std::vector<Access> accesses;   // in the order of evaluation
   std::vector<uint32_t> callees;  // functions of the same file
+  std::vector<Operation> code;    // for the semantic graph, if the front end is asked for it
   bool returns_value = false;     // to the function's caller
 };
 

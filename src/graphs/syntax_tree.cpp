@@ -80,10 +80,30 @@ const SyntaxNode* find_child(const SyntaxNode& parent, Matches matches) {
 
 }  // namespace
 
-std::string SyntaxNode::token() const {
+std::string as_token(std::string_view text) {
   size_t length = std::min(text.size(), kMaxTokenBytes);
-  while (length < text.size() && (text[length] & 0xc0) == 0x80) --length;  // inside a character
+  while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80)
+    --length;  // inside a character
   return std::string(text.substr(0, length));
+}
+
+std::string SyntaxNode::token() const {
+  return as_token(text);
+}
+
+std::string_view text_of(const SyntaxNode* node) {
+  return node != nullptr ? node->text : std::string_view();
+}
+
+const SyntaxNode* without_parentheses(const SyntaxNode* node) {
+  while (node != nullptr && node->kind == "parenthesized_expression") {
+    node = node->first_named_child();
+  }
+  return node;
+}
+
+const SyntaxNode* SyntaxNode::first_named_child() const {
+  return find_child(*this, [](const SyntaxNode& node) { return node.named(); });
 }
 
 std::vector<const SyntaxNode*> SyntaxNode::named_children() const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "graphs/graph.h"
+#include "graphs/source_text.h"
 
 struct TSLanguage;
 
@@ -38,6 +39,10 @@ struct SyntaxNode {
 
   bool named() const { return role < Role::spelling; }
   bool is_token() const { return role > Role::comment && role < Role::punctuation; }
+  template <class... Kinds>
+  bool is(Kinds... kinds) const {
+    return ((kind == kinds) || ...);
+  }
   // The text, cut to a length that a vocabulary can hold.
   std::string token() const;
 
@@ -45,14 +50,9 @@ struct SyntaxNode {
   const SyntaxNode* end() const { return this + size; }
   std::vector<const SyntaxNode*> named_children() const;
   // The first child that matches, or null.
+  const SyntaxNode* first_named_child() const;
   const SyntaxNode* child(std::string_view field_name) const;
   const SyntaxNode* child_of_kind(std::string_view kind_name) const;
-};
-
-// Text that a front end has prepared for its parser.
-struct SourceText {
-  std::string text;
-  std::vector<uint32_t> line_starts;  // where each of the file's own lines begins in `text`
 };
 
 struct SyntaxTree {
@@ -83,6 +83,13 @@ class Grammar {
   std::vector<Symbol> symbols_;
   std::vector<std::string_view> fields_;
 };
+
+// Each takes null too.
+std::string_view text_of(const SyntaxNode* node);
+const SyntaxNode* without_parentheses(const SyntaxNode* node);
+
+// At most the length that a vocabulary can hold, and whole characters.
+std::string as_token(std::string_view text);
 
 size_t count_named_nodes(const SyntaxNode& root);
 

@@ -1,5 +1,6 @@
 magnet_library(inputs
   SOURCES inputs/dealing.cpp inputs/packing.cpp inputs/sub_tokens.cpp inputs/vocabulary.cpp
+          inputs/word2vec.cpp
   LINKS magnet_data)
 
 set(kernels portable.cpp)
@@ -16,7 +17,7 @@ magnet_library(cpu_kernels SOURCES ${kernels} kernels/cpu/dispatch.cpp)
 
 magnet_library(models TORCH
   SOURCES batch.cpp kernels/cpu_attention.cpp kernels/cpu_launch.cpp kernels/cuda_attention.cpp
-          kernels/gru.cpp kernels/linear.cpp kernels/readout.cpp kernels/sparse.cpp layers.cpp
-          loss.cpp magnet.cpp magnet_config.cpp model_file.cpp parameters.cpp pooling.cpp
-          registry.cpp tensor_file.cpp twins.cpp
+          kernels/gru.cpp kernels/linear.cpp kernels/messages.cpp kernels/readout.cpp
+          kernels/sparse.cpp layers.cpp loss.cpp magnet.cpp magnet_config.cpp model_file.cpp
+          parameters.cpp pooling.cpp registry.cpp seed.cpp seed_config.cpp tensor_file.cpp twins.cpp
   LINKS magnet_cpu_kernels magnet_inputs magnet_runtime)

@@ -74,10 +74,18 @@ PairBatch upload(const PackedPairs& packed, const Placement& placement) {
   std::vector<int32_t> sides;
   for (size_t graph = 0; graph <= graphs; graph += views) sides.push_back(offsets[graph]);
 
+  EdgeBatch edges;
+  if (packed.edges.offsets.size() > 1) {
+    edges = {upload_as<int32_t>(packed.edges.offsets, device),
+             upload_as<int32_t>(packed.edges.sources, device),
+             upload_as<int32_t>(packed.edges.types, device)};
+  }
+
   return {.sources = std::move(sources),
           .first_side_rows = offsets[graphs / 2],
           .graphs = upload_segments(offsets, device),
           .partner_graphs = upload_segments(std::move(partners), device),
+          .edges = std::move(edges),
           .sides = upload_sets(std::move(sides), device)};
 }
 

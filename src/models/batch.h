@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/inputs/packing.h"
+#include "models/kernels/messages.h"
 #include "models/kernels/segments.h"
 #include "models/kernels/sparse.h"
 #include "runtime/placement.h"
@@ -32,6 +33,7 @@ struct PairBatch {
   int64_t first_side_rows = 0;
   Segments graphs;
   Segments partner_graphs;  // `graphs` once the two halves have changed places
+  EdgeBatch edges;          // undefined unless the model asks for them
   NodeSets sides;           // all views of one side of one pair
 };
 

@@ -115,8 +115,9 @@ CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_
       input_bias(parameters.uniform(name + ".bias_ih", {gates * width}, fan_in_bound(width))),
       hidden_bias(parameters.uniform(name + ".bias_hh", {gates * width}, fan_in_bound(width))) {}
 
-GruCell::GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias)
-    : cell_(parameters, name, 3, width, width) {
+GruCell::GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias,
+                 int64_t inputs_side_by_side)
+    : cell_(parameters, name, 3, inputs_side_by_side * width, width) {
   cell_.hidden_bias.detach().narrow(0, width, width).add_(keep_bias);
 }
 

@@ -110,7 +110,8 @@ struct CellWeights {
 class GruCell {
  public:
   // `keep_bias` is added to the update gate's first bias: the larger, the more of the state passes.
-  GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias = 0);
+  GruCell(Parameters& parameters, const std::string& name, int64_t width, double keep_bias = 0,
+          int64_t inputs_side_by_side = 1);
 
   // The product that depends on the state alone.
   at::Tensor hidden_side(const at::Tensor& state) const;

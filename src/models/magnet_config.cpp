@@ -12,7 +12,7 @@ class MagnetConfig final : public ModelConfig {
  public:
   void declare(Schema& schema) override {
     schema.text("model.name", name_, {"magnet"});
-    schema.list("model.views", views_, {kViewNames.begin(), kViewNames.end()});
+    schema.list("model.views", views_, {"ast", "cfg", "dfg"});
     schema.integer("model.width", shape_.width, 1, 4096);
     schema.integer("model.gcn_layers", shape_.gcn_layers, 1, 64);
     schema.integer("model.heads", shape_.heads, 1, 64);
@@ -46,6 +46,7 @@ class MagnetConfig final : public ModelConfig {
   }
 
   InputOptions inputs() const override { return inputs_; }
+  bool has_embedding() const override { return true; }
 
   std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                const Placement& placement) const override {

@@ -2,6 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <stdexcept>
+
 #include "models/batch.h"
 #include "models/parameters.h"
 
@@ -24,9 +26,12 @@ class Model {
   virtual at::Tensor encode(const GraphBatch& graphs) const = 0;
   virtual int64_t encoding_width() const = 0;
 
-  // One vector for each fragment, from its own states alone. Clones have a high cosine.
-  virtual at::Tensor embed(const at::Tensor& states, const NodeSets& fragments) const = 0;
-  virtual int64_t embedding_width() const = 0;
+  // One vector for each fragment, from its own states alone. Clones have a high cosine. A model
+  // that offers none has the width zero.
+  virtual at::Tensor embed(const at::Tensor& /*states*/, const NodeSets& /*fragments*/) const {
+    throw std::logic_error("this model has no embedding");
+  }
+  virtual int64_t embedding_width() const { return 0; }
 
   // What match() would otherwise compute from a fragment's states for each of its pairs, a row for
   // each node. Only for CPUs: a GPU computes wide rows faster than it fetches them.

@@ -9,6 +9,7 @@
 namespace magnet {
 
 class Model;
+class Packer;
 struct Placement;
 
 // The `model` section of a config. Each architecture has its own.
@@ -27,6 +28,11 @@ class ModelConfig {
   virtual InputOptions inputs() const = 0;
   virtual std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                        const Placement& placement) const = 0;
+
+  // Lets a fresh model learn first weights from the training split. The same on every rank.
+  virtual void pretrain(Model& /*model*/, const Packer& /*packer*/, const std::string& /*split*/,
+                        uint64_t /*seed*/) const {}
+  virtual bool has_embedding() const { return false; }
 };
 
 // The default config of the architecture that `model.name` chooses among the settings.

@@ -9,6 +9,17 @@ namespace {
 constexpr const char* kFormat = "magnet-model";
 constexpr int kVersion = 1;
 
+std::shared_ptr<ModelConfig> stored_config(const TensorFile& stored, const std::string& origin) {
+  const Settings settings =
+      settings_from_json(nlohmann::json::parse(stored.metadata.at("config")), origin);
+  std::shared_ptr<ModelConfig> config = choose_model(settings);
+  Schema schema;
+  config->declare(schema);
+  schema.apply(settings);
+  config->resolve();
+  return config;
+}
+
 }  // namespace
 
 Detector::Detector(std::shared_ptr<ModelConfig> model_config, Vocabulary model_vocabulary,
@@ -27,16 +38,8 @@ TensorFile Detector::store() const {
 
 Detector Detector::restore(const TensorFile& stored, const std::string& origin, uint64_t seed,
                            const Placement& placement) {
-  const Settings settings =
-      settings_from_json(nlohmann::json::parse(stored.metadata.at("config")), origin);
-  std::shared_ptr<ModelConfig> config = choose_model(settings);
-  Schema schema;
-  config->declare(schema);
-  schema.apply(settings);
-  config->resolve();
-
-  Detector detector(std::move(config), Vocabulary::from_json(stored.metadata.at("vocabulary")),
-                    seed, placement);
+  Detector detector(stored_config(stored, origin),
+                    Vocabulary::from_json(stored.metadata.at("vocabulary")), seed, placement);
   const Parameters& parameters = detector.model->parameters();
   parameters.fill(parameters.flat(), stored.tensors, origin);
   return detector;
@@ -57,6 +60,10 @@ void save_model(const std::filesystem::path& path, const Detector& detector,
 ModelFile::ModelFile(const std::filesystem::path& path)
     : path_(std::filesystem::is_directory(path) ? path / kModelFileName : path),
       content_(read_tensor_file(path_, kFormat, kVersion)) {}
+
+std::shared_ptr<ModelConfig> ModelFile::config() const {
+  return stored_config(content_, path_.string());
+}
 
 Decision ModelFile::decision() const {
   return {std::stod(content_.metadata.at("threshold")), content_.metadata.at("precision"),

@@ -53,6 +53,7 @@ class ModelFile {
   explicit ModelFile(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
+  std::shared_ptr<ModelConfig> config() const;
   Decision decision() const;
   Provenance provenance() const;
   Detector load(const Placement& placement) const;

@@ -2,12 +2,14 @@
 
 #include "models/magnet.h"
 #include "models/model_config.h"
+#include "models/seed.h"
 
 namespace magnet {
 
 std::unique_ptr<ModelConfig> choose_model(const Settings& settings) {
   const std::map<std::string, std::unique_ptr<ModelConfig> (*)()> architectures = {
       {"magnet", make_magnet_config},
+      {"seed", make_seed_config},
   };
   Schema::Words names;
   for (const auto& entry : architectures) names.push_back(entry.first);

@@ -95,6 +95,10 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
   schema.apply(settings);
   model->resolve();
   loss.check();
+  if (!model->has_embedding() && (loss.embedding_weight > 0 || analysis.rerank > 0)) {
+    throw InputError(
+        "this model has no embedding, so loss.embedding_weight and eval.rerank must be 0");
+  }
   if (!validation.every_epoch && schedule.plateau_factor < 1) {
     throw InputError(
         "the plateau schedule needs eval.every_epoch=true; schedule.plateau_factor=1 turns it off");

@@ -47,8 +47,12 @@ Detector borrowed_model(const TrainConfig& config, const Placement& placement) {
 
 Detector first_model(const TrainConfig& config, const Dataset& data, const Placement& placement) {
   if (!config.init_from.empty()) return borrowed_model(config, placement);
-  return {config.model, build_vocabulary(data, config.loop.split, config.model->inputs()),
-          static_cast<uint64_t>(config.seed), placement};
+  const InputOptions inputs = config.model->inputs();
+  Detector detector(config.model, build_vocabulary(data, config.loop.split, inputs), config.seed,
+                    placement);
+  config.model->pretrain(*detector.model, Packer(data, detector.vocabulary, inputs),
+                         config.loop.split, config.seed);
+  return detector;
 }
 
 }  // namespace magnet

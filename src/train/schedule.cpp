@@ -12,11 +12,12 @@ void ScheduleOptions::declare(Schema& schema) {
   schema.integer("schedule.warmup_steps", warmup_steps, 0);
   schema.integer("schedule.decay_steps", decay_steps, 0);
   schema.real("schedule.final_share", final_share, kShare);
+  schema.real("schedule.epoch_factor", epoch_factor, {.high = 1, .open_low = true});
   schema.integer("schedule.plateau_patience", plateau_patience, 0);
   schema.real("schedule.plateau_factor", plateau_factor, {.high = 1, .open_low = true});
 }
 
-double Schedule::share(int64_t step) const {
+double Schedule::share(int64_t step, int64_t epoch) const {
   const auto progress = [&](int64_t steps) {
     return steps == 0 ? 1 : std::min(1.0, static_cast<double>(step) / static_cast<double>(steps));
   };
@@ -25,7 +26,8 @@ double Schedule::share(int64_t step) const {
     const double cosine = (1 + std::cos(std::numbers::pi * progress(options_.decay_steps))) / 2;
     decay = std::lerp(options_.final_share, 1.0, cosine);
   }
-  return progress(options_.warmup_steps) * decay * plateau_share_;
+  return progress(options_.warmup_steps) * decay * plateau_share_ *
+         std::pow(options_.epoch_factor, epoch);
 }
 
 bool Schedule::end_epoch(double validation_loss) {

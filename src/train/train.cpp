@@ -30,9 +30,9 @@ void take_steps(Run& run, BatchStream& batches) {
       add_gradients(model, run.config.loss, pass, run.optimizer, run.clock);
       note_progress();
     }
+    const double rate_share = run.schedule.share(batch->after.step, run.position.epoch);
     run.position = batch->after;
     run.unsaved = true;
-    const double rate_share = run.schedule.share(run.position.step);
     const StepReport report{.position = run.position,
                             .pairs = batch->pairs,
                             .pair_digest = batch->digest,
@@ -93,7 +93,8 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
 std::vector<Report> train(const TrainConfig& config, World& world) {
   Communicator& ranks = world.communicator();
   Watchdog watchdog(ranks, config.faults.timeout_seconds);
-  const Dataset data(config.data, config.loop.cache_mb << 20);
+  Dataset data(config.data, config.loop.cache_mb << 20);
+  data.require(config.model->inputs().views);
   const bool validates = check_splits(config, data);
   warn_about_validation(config, validates);
   const Runtime runtime(world, config.runtime);

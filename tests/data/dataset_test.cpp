@@ -52,13 +52,60 @@ TEST_F(Reading, GraphsComeBackAsBuiltOnManyThreadsWithAnyCache) {
     const Dataset data(options.out, cache_bytes);
     parallel_for(300, 4, [&](size_t draw) {
       const uint32_t index = kFragments - 1 - 3 * (mix(0, draw) % 60);
-      const Views built = parse_fragment(loop_method(index)).views;
+      const Views built = parse_fragment(loop_method(index), options.graphs).views;
       const auto stored = data.fragment(index);
       for (size_t view = 0; view < built.size(); ++view) {
         expect_equal(stored->at(view), built[view], data.strings());
         EXPECT_EQ(data.node_count(index, static_cast<View>(view)), built[view].nodes.size());
       }
     });
+  }
+}
+
+TEST_F(Reading, EachVariantComesBackAsBuilt) {
+  write("fragments/0.java", loop_method(3));
+  run();
+  const Dataset data(options.out);
+  constexpr auto kSemantic = static_cast<size_t>(View::semantic);
+  for (const Variant variant : {Variant::operations, Variant::types, Variant::identifiers}) {
+    Graph built =
+        as_variant(parse_fragment(loop_method(3), options.graphs).views[kSemantic], variant);
+    for (Node& node : built.nodes) {
+      if (node.kind == kVariableKind) node = {node.tokens.at(0), {}};
+    }
+    expect_equal(as_variant(data.fragment(0)->at(kSemantic), data.variable_count(0), variant),
+                 built, data.strings());
+  }
+}
+
+TEST_F(Reading, PairsWithAFragmentThatLacksARequiredViewAreLost) {
+  write_fragments(3);
+  write("fragments/3.java", "int f(int x) { return x + x * x - x / x + x % x - x * x + x; }");
+  std::string list;
+  std::vector<std::pair<uint32_t, uint32_t>> kept;
+  Random random(1);
+  for (int i = 0; i < 200; ++i) {
+    const uint32_t a = random.below(4), b = random.below(4);
+    list += fmt::format("{},{},{}\n", a, b, a == b ? 1 : 0);
+    if (a != 3 && b != 3) kept.emplace_back(a, b);
+  }
+  write("train.csv", list);
+  options.graphs.max_flow_edges = 20;
+  run();
+  Dataset data(options.out);
+  data.require({View::ast});
+  EXPECT_EQ(data.split("train").pairs, 200);
+  data.require({View::semantic});
+  const SplitInfo& split = data.split("train");
+  ASSERT_EQ(split.pairs, kept.size());
+  EXPECT_EQ(split.lost_pairs, 200 - kept.size());
+  EXPECT_EQ(split.clones, std::ranges::count_if(kept, [](auto& p) { return p.first == p.second; }));
+  for (int trial = 0; trial < 100; ++trial) {
+    const size_t first = random.below(kept.size()), count = random.below(kept.size() - first + 1);
+    std::vector<std::pair<uint32_t, uint32_t>> found;
+    for (const Pair& pair : data.read_pairs("train", first, count))
+      found.emplace_back(pair.a, pair.b);
+    EXPECT_EQ(found, std::vector(kept.begin() + first, kept.begin() + first + count));
   }
 }
 
@@ -121,8 +168,8 @@ TEST_F(SmallDataset, ADamagedTruncatedOrMissingShardIsRefusedByName) {
 }
 
 TEST_F(SmallDataset, ANewerManifestIsRefused) {
-  edit_manifest("\"version\": 1", "\"version\": 2");
-  EXPECT_TRUE(reading_is_refused("manifest.json has format version 2"));
+  edit_manifest("\"version\": 2", "\"version\": 3");
+  EXPECT_TRUE(reading_is_refused("manifest.json has format version 3"));
 }
 
 TEST_F(SmallDataset, AManifestWithAChangedCountIsRefused) {

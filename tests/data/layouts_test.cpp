@@ -133,18 +133,30 @@ TEST_F(Layouts, FoldersNamedAsSplitsAreClassesOnlyOnRequest) {
   EXPECT_EQ(Dataset(options.out).fragment_class(0), "test");
 }
 
-TEST_F(Layouts, CIsRefusedByItsFileNames) {
-  write("1/1.cpp", "int main() { return 0; }");
-  write("2/2.cpp", "int main() { return 1; }");
-  EXPECT_TRUE(run_is_refused("1.cpp\" is C or C++"));
+bool has_c_graphs(const std::filesystem::path& folder) {
+  return std::ranges::count(Dataset(folder).strings(), "function_definition") > 0;
 }
 
-TEST_F(Layouts, CIsRefusedByItsContentUnlessCalledJava) {
+TEST_F(Layouts, CIsKnownByItsFileNames) {
+  write("1/1.CPP", "int main() { return 0; }");
+  write("2/2.c", "int main() { return 1; }");
+  write("2/notes.txt", "Not code.");
+  options.graphs.semantic = Semantic::none;
+  options.splits.by = SplitBy::given;
+  run();
+  EXPECT_EQ(pairs_of("all"), Strings{"1/1 2/2 no"});
+  EXPECT_TRUE(has_c_graphs(options.out));
+}
+
+TEST_F(Layouts, CIsKnownByItsContentUnlessCalledJava) {
   write("train.jsonl", labelled_line(0, "1", "int main() { int n; cin >> n; }") +
                            labelled_line(1, "1", "void main() { printf (\"a\"); }"));
-  EXPECT_TRUE(run_is_refused("holds C or C++"));
-  options.assume_java = true;
-  EXPECT_NO_THROW(run());
+  options.graphs.semantic = Semantic::none;
+  run();
+  EXPECT_TRUE(has_c_graphs(options.out));
+  options.language = Language::java;
+  run();
+  EXPECT_FALSE(has_c_graphs(options.out));
 }
 
 TEST_F(Layouts, JavaThatCallsPrintfIsNotTakenForC) {
@@ -157,7 +169,7 @@ TEST_F(Layouts, AFolderWithoutCodeIsRefused) {
   write("README.md", "");
   EXPECT_TRUE(run_is_refused("has none of the layouts"));
   write("data.jsonl", "");
-  EXPECT_TRUE(run_is_refused("holds no Java code"));
+  EXPECT_TRUE(run_is_refused("holds no code"));
   EXPECT_FALSE(std::filesystem::exists(options.out));
 }
 

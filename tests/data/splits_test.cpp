@@ -25,6 +25,21 @@ Corpus corpus_of_classes(uint32_t fragments, const ClassOf& class_of) {
   return corpus;
 }
 
+TEST_F(Splits, TrainAndValidDivideAClassThatTheyShare) {
+  write_classes(3, 8);
+  options.splits.classes = {{"train", "1-2"}, {"valid", "1-2"}, {"more", "2-3"}};
+  EXPECT_TRUE(run_is_refused("--overlap"));
+  options.splits.overlap = true;
+  run();
+  const Dataset data(options.out);
+  const std::vector<uint32_t> train = data.fragments_of("train"),
+                              valid = data.fragments_of("valid");
+  EXPECT_EQ(train.size(), 12);
+  EXPECT_EQ(valid.size(), 4);
+  EXPECT_EQ(std::ranges::find_first_of(train, valid), train.end());
+  EXPECT_EQ(data.fragments_of("more").size(), 16);
+}
+
 TEST_F(Splits, ClassFoldersAreSplitByFragmentWithAllPairsByDefault) {
   write_classes(4, 5);
   run();

@@ -118,7 +118,7 @@ def test_an_oversized_function_is_left_out_by_name(java):
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (SOURCE, ["--view", "semantic"], "not available yet; choose one of ast, cfg, dfg"),
+        (SOURCE, ["--variant", "types"], "--variant applies to --view semantic alone"),
         (SOURCE, ["--view", "pdg"], "pdg is not a view"),
         (SOURCE, ["--json", "--dot"], "excludes"),
         (SOURCE, ["--view", "ast", "--basic-blocks"], "--view cfg alone"),

@@ -140,7 +140,7 @@ def test_a_newer_shard_is_refused_by_name(small_source, tmp_path):
     magnet("preprocess", small_source, "--out", data)
     shard = data / "pairs-test-00000.h5"
     with h5py.File(shard, "r+") as file:
-        file.attrs.modify("version", 2)
+        file.attrs.modify("version", 3)
     assert shard.name in magnet("inspect", data, "--no-audit", status=2).stderr
 
     manifest = json.loads((data / "manifest.json").read_text())
@@ -148,7 +148,7 @@ def test_a_newer_shard_is_refused_by_name(small_source, tmp_path):
         bytes=shard.stat().st_size, checksum=xxhash.xxh3_64_hexdigest(shard.read_bytes())
     )
     (data / "manifest.json").write_text(json.dumps(manifest))
-    assert f"{shard.name} has format version 2" in magnet("inspect", data, status=2).stderr
+    assert f"{shard.name} has format version 3" in magnet("inspect", data, status=2).stderr
 
 
 def test_options_reach_the_splits_and_the_manifest(tmp_path):

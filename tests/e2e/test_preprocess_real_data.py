@@ -1,5 +1,7 @@
 """The public data sets load, with the counts that their files have."""
 
+import shutil
+
 import pytest
 from program import magnet, magnet_json
 
@@ -41,6 +43,11 @@ def test_bcb406_loads_with_its_own_labels(real_data, tmp_path):
     assert (report["splits"]["test"]["pairs"], report["splits"]["test"]["clones"]) == (406, 27)
 
 
-def test_poj104_is_refused_as_c(real_data, tmp_path):
-    result = magnet("preprocess", real_data / "poj104", "--out", tmp_path, status=2)
-    assert "is C or C++" in result.stderr
+def test_a_sample_of_poj104_gets_graphs_for_both_models(real_data, tmp_path):
+    for problem in (real_data / "poj104").iterdir():
+        (tmp_path / "source" / problem.name).mkdir(parents=True)
+        for program in sorted(problem.iterdir())[:2]:
+            shutil.copy(program, tmp_path / "source" / problem.name)
+    graphs = inspected(tmp_path / "source", tmp_path / "data")["graphs"]
+    assert graphs["ast"]["fragments"] >= 0.995 * 208
+    assert graphs["semantic operations"]["fragments"] >= 0.97 * 208

@@ -149,6 +149,19 @@ TEST_F(OnClasses, MapAtRDividesByRAndPassesOverLoneFragments) {
   EXPECT_DOUBLE_EQ(found.map_at_r, (0.25 + 0.25 + 0.5) / 5);
   EXPECT_EQ(measure_retrieval(embeddings, data, 2).queries, 2);
   EXPECT_NEAR(score_by_embedding(embeddings, {{1, 4}}).scores[0], std::cos(1.1), 1e-6);
+
+  // With the three nearest put right, 0, 1, 2 and 4 find all that they can; 4 is not among 3's.
+  const auto by_class = [&](const std::vector<Pair>& pairs) {
+    std::vector<float> scores;
+    scores.reserve(pairs.size());
+    for (const Pair& pair : pairs) {
+      scores.push_back(data.fragment_class(pair.a) == data.fragment_class(pair.b) ? 1 : 0);
+    }
+    return scores;
+  };
+  const Retrieval reranked = measure_retrieval(embeddings, data, 9, {3, by_class});
+  EXPECT_EQ(reranked.map_at_r, found.map_at_r);
+  EXPECT_DOUBLE_EQ(reranked.reranked, 4.0 / 5);
 }
 
 TEST_F(OnClasses, ATwinHasTheTokensOfATrainingFragment) {

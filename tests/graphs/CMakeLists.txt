@@ -1,2 +1,4 @@
-magnet_test(graphs SOURCES clone_type_test.cpp flow_test.cpp fragment_test.cpp property_test.cpp
-            LINKS magnet_graphs)
+magnet_test(graphs
+  SOURCES c_flow_test.cpp clone_type_test.cpp flow_test.cpp fragment_test.cpp property_test.cpp
+          semantic_test.cpp
+  LINKS magnet_graphs)

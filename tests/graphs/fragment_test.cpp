@@ -223,7 +223,8 @@ TEST(Source, DamagedSourceGivesWellFormedGraphsOrNone) {
       damaged.replace(random.below(damaged.size()), random.below(12), piece);
     }
     SCOPED_TRACE(damaged);
-    const ParsedFragment fragment = parse_fragment(damaged, {.basic_blocks = round % 2 == 0});
+    const ParsedFragment fragment =
+        parse_fragment(damaged, {.semantic = Semantic::required, .basic_blocks = round % 2 == 0});
     for (const Graph& graph : fragment.views) {
       EXPECT_EQ(graph.nodes.empty(), fragment.status == ParseStatus::unparsable);
       for (const Edge& edge : graph.edges)

@@ -76,6 +76,57 @@ TEST(Property, ADfgEdgeIsExactlyACfgPathWithNoRedefinition) {
   }
 }
 
+// The lines of the nodes that feed `start`, looking through those that only hand a value on.
+template <class HandsOn>
+std::set<uint32_t> lines_feeding(const Graph& graph, uint32_t start, HandsOn hands_on) {
+  std::set<uint32_t> lines, seen;
+  for (std::vector pending = {start}; !pending.empty();) {
+    const uint32_t node = pending.back();
+    pending.pop_back();
+    for (const auto [from, to] : graph.edges) {
+      if (to != node || graph.nodes[from].kind == kBlockKind || !seen.insert(from).second) continue;
+      if (hands_on(from)) {
+        pending.push_back(from);
+      } else {
+        lines.insert(std::max(graph.nodes[from].line, GeneratedMethod::kEntry));
+      }
+    }
+  }
+  return lines;
+}
+
+TEST(Property, SsaGivesEachCallTheValuesThatReachItInTheDfg) {
+  size_t calls = 0;
+  for (uint64_t seed = 0; seed < kMethods; ++seed) {
+    const GeneratedMethod method(seed, true);
+    const Views views = parse_fragment(method.source(), {.semantic = Semantic::required}).views;
+    // The SSA form leaves out the statements that cannot be reached.
+    std::set<uint32_t> reached = {0};
+    for (size_t before = 0; std::exchange(before, reached.size()) < reached.size();) {
+      for (const auto [from, to] : views[static_cast<size_t>(View::cfg)].edges) {
+        if (reached.contains(from)) reached.insert(to);
+      }
+    }
+    Graph dfg = views[static_cast<size_t>(View::dfg)];
+    std::erase_if(dfg.edges, [&](Edge edge) { return !reached.contains(edge.from); });
+    const Graph ssa = as_variant(views[static_cast<size_t>(View::semantic)], Variant::operations);
+    const auto is_phi = [&](uint32_t node) { return ssa.nodes[node].kind == "phi"; };
+    const auto is_copy = [&](uint32_t node) {
+      return dfg.nodes[node].kind == "local_variable_declaration";
+    };
+    for (uint32_t node = 0; node < ssa.nodes.size(); ++node) {
+      if (ssa.nodes[node].kind != "use()") continue;
+      const auto statement = std::ranges::find(dfg.nodes, ssa.nodes[node].line, &Node::line);
+      ASSERT_EQ(lines_feeding(ssa, node, is_phi),
+                lines_feeding(dfg, statement - dfg.nodes.begin(), is_copy))
+          << "line " << statement->line << " of\n"
+          << method.source();
+      ++calls;
+    }
+  }
+  EXPECT_GT(calls, kMethods);
+}
+
 TEST(Property, EveryExecutionIsAPathOfTheCfg) {
   for (uint64_t seed = 0; seed < kMethods; ++seed) {
     GeneratedMethod method(seed, true);

@@ -11,6 +11,7 @@
 #include "models/batch.h"
 #include "models/kernels/attention.h"
 #include "models/kernels/gru.h"
+#include "models/kernels/messages.h"
 #include "models/kernels/readout.h"
 #include "models/layers.h"
 #include "runtime/gpu.h"
@@ -155,6 +156,46 @@ class Kernel : public testing::TestWithParam<Target> {
 
   static constexpr double kScale = 0.3;
 };
+
+TEST_P(Kernel, MessagesAreSummedOverEachNodesEdges) {
+  constexpr int64_t kWidth = 37;
+  const std::vector<int32_t> graphs = {0, 1, 20, 57};
+  TypedEdges edges;
+  for (int32_t graph = 0; graph < 3; ++graph) {
+    const int32_t first = graphs[graph], nodes = graphs[graph + 1] - first;
+    for (int32_t node = 0; node < nodes; ++node) {
+      for (int32_t edge = 0; edge < node % 5; ++edge) {
+        edges.sources.push_back(first + (7 * node + 3 * edge) % nodes);
+        edges.types.push_back((node + edge) % kEdgeTypes);
+      }
+      edges.offsets.push_back(edges.sources.size());
+    }
+  }
+  const auto plain = [&](const Tensors& x) {
+    Tensors sums(graphs.back(), at::zeros({kWidth}, at::kDouble));
+    for (int32_t node = 0; node < graphs.back(); ++node) {
+      for (int32_t at = edges.offsets[node]; at < edges.offsets[node + 1]; ++at) {
+        sums[node] = sums[node] + (x[0][node].slice(0, 0, kWidth) +
+                                   x[0][edges.sources[at]].slice(0, kWidth) + x[1][edges.types[at]])
+                                      .relu();
+      }
+    }
+    return at::stack(sums);
+  };
+  const at::Device device = placement().device;
+  const EdgeBatch batch{at::tensor(edges.offsets).to(device), at::tensor(edges.sources).to(device),
+                        at::tensor(edges.types).to(device)};
+  const auto inputs = [&] {
+    return Tensors{exact_input({graphs.back(), 2 * kWidth}), exact_input({kEdgeTypes, kWidth})};
+  };
+  expect_same_function(
+      [&](const Tensors& x) {
+        return sum_messages(x[0], x[1], batch, upload_segments(graphs, device));
+      },
+      plain, inputs(), 1);
+  expect_same_function([&](const Tensors& x) { return gather_messages(x[0], x[1], batch); }, plain,
+                       inputs(), 1);
+}
 
 TEST_P(Kernel, AttentionKeepsSegmentsOfOddLengthsApart) {
   check_attention({0, 1, 38, 301, 304}, {0, 131, 132, 149, 700}, 3, 32);

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "eval/scoring.h"
 #include "models/inputs/sub_tokens.h"
+#include "models/inputs/word2vec.h"
 #include "models/layers.h"
 #include "models/on_example.h"
 #include "models/twins.h"
@@ -16,6 +17,23 @@ namespace magnet {
 namespace {
 
 using Words = std::vector<std::string>;
+
+TEST(Word2Vec, WordsOfOneContextEndUpAlikeAndUnseenOnesStay) {
+  constexpr int64_t kWidth = 8;
+  // 0 and 1 stand among 2 and 3, and 4 and 5 among 6 and 7. 8 never occurs.
+  std::vector<Sentence> sentences;
+  for (int32_t i = 0; i < 200; ++i) {
+    const int32_t base = i % 2 * 4;
+    sentences.push_back({base + 2, base + i / 2 % 2, base + 3});
+  }
+  std::vector<float> vectors(9 * kWidth, 5);
+  train_word2vec(sentences, kWidth, 0.5, 1, vectors);
+  const at::Tensor rows = at::tensor(vectors).view({9, kWidth});
+  EXPECT_GT(at::cosine_similarity(rows[0], rows[1], 0).item<float>(), 0.9);
+  EXPECT_LT(at::cosine_similarity(rows[0], rows[4], 0).item<float>(), 0);
+  EXPECT_NEAR(rows[0].square().mean().sqrt().item<float>(), 0.5, 1e-5);
+  EXPECT_TRUE(rows[8].eq(5).all().item<bool>());
+}
 
 TEST(SubTokens, SplitNamesIntoLowerCaseWordsAndNumbers) {
   EXPECT_EQ(split_sub_tokens("parseHTTPHeader2"), (Words{"parse", "http", "header", "2"}));

@@ -11,7 +11,7 @@ namespace magnet {
 namespace {
 
 // Of the shuffled order, grouped at a time. This bounds the memory.
-constexpr uint64_t kWindowPairs = 1 << 20;
+constexpr uint64_t kPairsInView = 1 << 20;
 // Of a fragment's unused pairs, looked at when it joins a group. This bounds the time.
 constexpr size_t kMostLinks = 1024;
 
@@ -96,9 +96,9 @@ class NeighbourSampler final : public Sampler {
   std::vector<Pair> read(uint64_t epoch, uint64_t first, uint64_t count) override {
     std::vector<Pair> pairs;
     for (uint64_t at = first; at < first + count; ++at) {
-      const Window window{epoch, at / kWindowPairs};
+      const Window window{epoch, at / kPairsInView};
       if (window != window_) load(window);
-      pairs.push_back(grouped_.at(at % kWindowPairs));
+      pairs.push_back(grouped_.at(at % kPairsInView));
     }
     return pairs;
   }
@@ -107,7 +107,7 @@ class NeighbourSampler final : public Sampler {
   using Window = std::pair<uint64_t, uint64_t>;  // an epoch, and a place in it
 
   Window after(Window window) const {
-    const bool ends_epoch = (window.second + 1) * kWindowPairs >= pairs_per_epoch_;
+    const bool ends_epoch = (window.second + 1) * kPairsInView >= pairs_per_epoch_;
     return ends_epoch ? Window{window.first + 1, 0} : Window{window.first, window.second + 1};
   }
 
@@ -120,8 +120,8 @@ class NeighbourSampler final : public Sampler {
   }
 
   std::vector<Pair> group(Window window) {
-    const uint64_t first = window.second * kWindowPairs;
-    const uint64_t count = std::min(kWindowPairs, pairs_per_epoch_ - first);
+    const uint64_t first = window.second * kPairsInView;
+    const uint64_t count = std::min(kPairsInView, pairs_per_epoch_ - first);
     auto groups = Grouping(order_.read(window.first, first, count), fragment_count_)
                       .groups(fragments_, abandoned_);
     // The groups found first are the largest.

@@ -12,7 +12,6 @@ namespace magnet {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
 
 const std::vector<std::string_view> kLinesEndings = {".jsonl"};
 
@@ -21,8 +20,8 @@ class Record {
  public:
   Record(std::string_view line, std::string place) : place_(std::move(place)) {
     try {
-      json_ = Json::parse(line);
-    } catch (const Json::exception& error) {
+      json_ = nlohmann::json::parse(line);
+    } catch (const nlohmann::json::exception& error) {
       const std::string_view why = error.what();
       const size_t start = why.find(' ') + 1;  // past the library's own number for the error
       fail(fmt::format("each line must be one JSON object, in UTF-8 ({})",
@@ -31,7 +30,7 @@ class Record {
   }
 
   std::string code() const {
-    const Json& value = field("func", "code");
+    const nlohmann::json& value = field("func", "code");
     if (!value.is_string()) fail("the code must be a string");
     return value;
   }
@@ -43,13 +42,13 @@ class Record {
   }
 
  private:
-  const Json& field(std::string_view key, std::string_view other_key) const {
+  const nlohmann::json& field(std::string_view key, std::string_view other_key) const {
     if (json_.contains(key)) return json_.at(key);
     if (json_.contains(other_key)) return json_.at(other_key);
     fail(fmt::format("expected an object with the key {:?} or {:?}", key, other_key));
   }
 
-  std::string name(const Json& value) const {
+  std::string name(const nlohmann::json& value) const {
     if (value.is_number_integer()) return value.dump();
     if (!value.is_string() || trim(value.get_ref<const std::string&>()).empty()) {
       fail("an id or a label must be a whole number, or a string that is not empty");
@@ -57,7 +56,7 @@ class Record {
     return std::string(trim(value.get_ref<const std::string&>()));
   }
 
-  Json json_;
+  nlohmann::json json_;
   std::string place_;
 };
 

@@ -34,16 +34,6 @@ constexpr std::array<Layout, 7> kLayouts = {{
     {"classes", is_class_folders, read_class_folders},
 }};
 
-bool looks_like_c(std::string code) {
-  std::erase_if(code, [](char c) { return c == ' ' || c == '\t'; });
-  constexpr std::array kIdioms = {"#include", "scanf(\"", "printf(\"", "cout<<", "cin>>"};
-  return std::ranges::any_of(kIdioms, [&](std::string_view idiom) {
-    const size_t at = code.find(idiom);
-    // Java has System.out.printf.
-    return at != std::string::npos && (at == 0 || code[at - 1] != '.');
-  });
-}
-
 }  // namespace
 
 bool FragmentTable::add(SourceFragment fragment) {
@@ -64,7 +54,7 @@ std::optional<uint32_t> FragmentTable::find(std::string_view name) const {
   const size_t dot = std::min(path.rfind('.'), path.size());
   const std::string ending = lower_case(std::string_view(path).substr(dot));
   // pandas writes the id 11 as 11.0 once a column has had a gap.
-  if (ending == ".java" || ending == ".txt" || ending == ".0") path.resize(dot);
+  if (language_of(path) || ending == ".txt" || ending == ".0") path.resize(dot);
   for (std::string_view rest = path;; rest.remove_prefix(rest.find('/') + 1)) {
     if (const auto number = find_id(rest)) return number;
     if (rest.find('/') == std::string_view::npos) return std::nullopt;
@@ -136,14 +126,15 @@ Corpus read_corpus(const fs::path& source, const std::string& layout) {
   });
   if (chosen == kLayouts.end()) {
     throw InputError(
-        "{} has none of the layouts {}. The simplest is a folder `fragments` of Java files beside "
+        "{} has none of the layouts {}. The simplest is a folder `fragments` of source files "
+        "beside "
         "a train.csv with the columns a,b,label; docs/data.md describes all",
         source.string(), fmt::join(layout_names(), ", "));
   }
   Corpus corpus = chosen->read(source);
   corpus.layout = chosen->name;
   if (corpus.fragments.size() == 0) {
-    throw InputError("{} holds no Java code in the layout {}: see docs/data.md", source.string(),
+    throw InputError("{} holds no code in the layout {}: see docs/data.md", source.string(),
                      corpus.layout);
   }
   return corpus;
@@ -180,19 +171,17 @@ void read_classes(const fs::path& path, FragmentTable& fragments) {
   if (unknown > 0) log_warning("{} rows of {} name no fragment", unknown, path.string());
 }
 
-void refuse_c_code(const fs::path& source, const FragmentTable& fragments) {
+Language guess_language(const FragmentTable& fragments) {
   constexpr size_t kBytesEach = 1 << 14;
   const uint64_t samples = std::min<uint64_t>(fragments.size(), 100);
-  uint64_t in_c = 0;
+  int64_t votes = 0;
   for (uint64_t i = 0; i < samples; ++i) {
-    in_c += looks_like_c(fragments[i * fragments.size() / samples].read(kBytesEach)) ? 1 : 0;
+    const SourceFragment& fragment = fragments[i * fragments.size() / samples];
+    const bool in_c = fragment.language ? fragment.language != Language::java
+                                        : looks_like_c(fragment.read(kBytesEach));
+    votes += in_c ? 1 : -1;
   }
-  if (2 * in_c > samples) {
-    throw InputError(
-        "{} holds C or C++, and magnet builds graphs of Java only. If it is Java after all, pass "
-        "--language java",
-        source.string());
-  }
+  return votes > 0 ? Language::cpp : Language::java;
 }
 
 }  // namespace magnet

@@ -9,6 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "graphs/language.h"
+
 namespace magnet {
 
 struct SourceFragment {
@@ -16,6 +18,7 @@ struct SourceFragment {
   std::string class_name;  // empty if unknown
   // Returns the code, or at least `max_bytes` of it. For any thread.
   std::function<std::string(size_t max_bytes)> read;
+  std::optional<Language> language = std::nullopt;  // if its file's ending tells
 };
 
 // The fragments of a source, numbered as they are added. Their text stays on disk.
@@ -24,13 +27,14 @@ class FragmentTable {
   // Returns false, and adds nothing, if the id is taken.
   bool add(SourceFragment fragment);
 
-  // By id, or by a path with either slash that ends in the id and perhaps in `.java` or `.txt`.
+  // By id, or by a path with either slash that ends in the id and perhaps in a file's ending.
   std::optional<uint32_t> find(std::string_view name) const;
   std::optional<uint32_t> find_id(std::string_view id) const;
 
   uint32_t size() const { return fragments_.size(); }
   const SourceFragment& operator[](uint32_t number) const { return fragments_[number]; }
   void set_class(uint32_t number, std::string_view name) { fragments_[number].class_name = name; }
+  void set_language(uint32_t number, Language language) { fragments_[number].language = language; }
 
  private:
   struct Hash : std::hash<std::string_view> {
@@ -71,7 +75,8 @@ Corpus read_corpus(const std::filesystem::path& source, const std::string& layou
 // Gives fragments the classes that a table of ids and classes lists.
 void read_classes(const std::filesystem::path& path, FragmentTable& fragments);
 
-// C looks enough like Java to parse as it, into wrong graphs.
-void refuse_c_code(const std::filesystem::path& source, const FragmentTable& fragments);
+// The language of the fragments that have none of their own: C++ if most of a sample of them look
+// like C or C++, and else Java.
+Language guess_language(const FragmentTable& fragments);
 
 }  // namespace magnet

@@ -1,7 +1,6 @@
 // The layouts with one file for each fragment.
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <numeric>
@@ -33,9 +32,8 @@ bool is_text(const fs::path& file) {
   return ending_of(file) == ".txt" || !file.has_extension();
 }
 
-bool is_c(const fs::path& file) {
-  constexpr std::array<std::string_view, 6> kEndings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
-  return std::ranges::count(kEndings, ending_of(file)) > 0;
+bool is_code(const fs::path& file) {
+  return language_of(file).has_value();
 }
 
 // Follows a link to a folder only at the top, where it cannot make a loop.
@@ -60,19 +58,18 @@ std::string read_start(const fs::path& path, size_t max_bytes) {
   return text;
 }
 
-// Where Java and text files are mixed, the text files are notes unless `pairs_name_files`.
+// Beside code, text files are notes unless `pairs_name_files`. Beside Java, other code is too.
 void keep_code(Paths& files, bool pairs_name_files) {
   const bool has_java = std::ranges::any_of(files, is_java);
-  if (const auto c_file = std::ranges::find_if(files, is_c); c_file != files.end() && !has_java) {
-    throw InputError("{:?} is C or C++, and magnet builds graphs of Java only", c_file->string());
-  }
+  const bool has_code = std::ranges::any_of(files, is_code);
   const auto is_other = [&](const fs::path& file) {
-    return !is_java(file) && !(is_text(file) && (pairs_name_files || !has_java));
+    return !(has_java ? is_java(file) : is_code(file)) &&
+           !(is_text(file) && (pairs_name_files || !has_code));
   };
   if (const auto other = std::ranges::find_if(files, is_other); other != files.end()) {
     const std::string example = *other;
-    log_warning("passing over {} files that are not Java, such as {:?}",
-                std::erase_if(files, is_other), example);
+    log_warning("passing over {} files that are not {}, such as {:?}",
+                std::erase_if(files, is_other), has_java ? "Java" : "code", example);
   }
 }
 
@@ -83,7 +80,7 @@ void add_files(const Paths& files, const fs::path& root, FragmentTable& fragment
     const auto read = [path = file.native()](size_t max_bytes) {
       return read_start(path, max_bytes);
     };
-    if (!fragments.add({id, "", read})) {
+    if (!fragments.add({id, "", read, language_of(file)})) {
       throw InputError("{:?} and another file have the same id, {}: rename one", file.string(),
                        excerpt(id));
     }
@@ -120,9 +117,7 @@ Paths sub_folders(const fs::path& source) {
 bool is_plain(const fs::path& source) {
   if (fs::is_directory(source / "fragments")) return true;
   if (!find_split_files(source, kTableEndings).empty()) return true;
-  return sub_folders(source).empty() && std::ranges::any_of(list_folder(source), [](auto& file) {
-           return is_java(file) || is_c(file);
-         });
+  return sub_folders(source).empty() && std::ranges::any_of(list_folder(source), is_code);
 }
 
 Corpus read_plain(const fs::path& source) {

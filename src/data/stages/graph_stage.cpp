@@ -1,5 +1,7 @@
 #include "data/stages/graph_stage.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -10,6 +12,7 @@
 #include "base/random.h"
 #include "data/parallel_for.h"
 #include "data/stages/json_line.h"
+#include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
 namespace {
@@ -18,28 +21,40 @@ namespace {
 constexpr size_t kFragmentsPerShard = 1024;
 // Parsed fragments are large, so a thread holds only this many before they are packed.
 constexpr size_t kFragmentsPerBatch = 32;
+constexpr std::string_view kBitcodeMark = "BC\xc0\xde";
 
 std::string shard_name(size_t shard) {
   return fmt::format("graphs-{:05}.h5", shard);
 }
 
 // Another build may draw other graphs or types, so its shards are not mixed with ours.
-uint64_t hash_settings(const GraphOptions& options) {
+uint64_t hash_settings(const GraphOptions& options, const CompilerOptions& compiler) {
   static const uint64_t program = hash_bytes(read_file("/proc/self/exe"));
   return hash_bytes(
-      fmt::format("{} {} {} {} {}", options.max_source_bytes, options.max_ast_nodes,
-                  options.max_flow_edges, options.basic_blocks, options.rename_locals),
+      fmt::format("{} {} {} {} {} {} {:?} {} {} {:?} {} {}", options.max_source_bytes,
+                  options.max_ast_nodes, options.max_flow_edges, options.basic_blocks,
+                  options.rename_locals, fmt::underlying(options.semantic), compiler.clang,
+                  compiler.dialects, compiler.flags, compiler.prelude.value_or("usual"),
+                  compiler.seconds, compiler.guesses),
       program);
 }
 
 }  // namespace
 
-GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& options, Workers workers)
+GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& options,
+                       const CompilerOptions& compiler, Workers workers)
     : fragments_(fragments),
       options_(options),
+      compiler_(compiler),
       workers_(workers),
-      settings_hash_(hash_settings(options)),
+      settings_hash_(hash_settings(options, compiler)),
       recipes_((fragments.size() + kFragmentsPerShard - 1) / kFragmentsPerShard) {
+  for (uint32_t i = 0; i < fragments.size(); ++i) {
+    const Language language = *fragments[i].language;
+    if (language != Language::c && language != Language::cpp) continue;
+    if (options.semantic != Semantic::none && !llvm_version().empty()) compiler_.check(language);
+    break;
+  }
   for (size_t shard = 0; shard < recipes_.size(); ++shard) {
     if (workers_.is_mine(shard)) my_shards_.push_back(shard);
   }
@@ -47,7 +62,7 @@ GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& optio
     const size_t shard = my_shards_[task];
     recipes_[shard] = settings_hash_;
     for (size_t i = start_of(shard); i < start_of(shard + 1); ++i) {
-      recipes_[shard] = hash_bytes(code_of(i), recipes_[shard]);
+      recipes_[shard] = add_to_recipe(i, code_of(i), recipes_[shard]);
     }
   });
   workers_.ranks.all_reduce(recipes_.data(), recipes_.size(), Element::int64);
@@ -76,7 +91,7 @@ void GraphStage::write(const OutputFolder& out, Manifest& manifest) {
 }
 
 std::string_view GraphStage::status(uint32_t fragment) const {
-  constexpr std::array kNames = {"clean", "recovered", "unparsable", "oversized"};
+  constexpr std::array kNames = {"clean", "recovered", "unparsable", "oversized", "uncompilable"};
   return kNames.at(static_cast<size_t>(outcomes_[fragment].status));
 }
 
@@ -89,8 +104,16 @@ std::string GraphStage::code_of(size_t fragment) const {
   return fragments_[fragment].read(options_.max_source_bytes + 1);
 }
 
-ParsedFragment GraphStage::parse(const std::string& code) const {
-  if (code.size() <= options_.max_source_bytes) return parse_fragment(code, options_);
+uint64_t GraphStage::add_to_recipe(size_t fragment, const std::string& code,
+                                   uint64_t recipe) const {
+  return hash_bytes(code, mix(recipe, fmt::underlying(*fragments_[fragment].language)));
+}
+
+ParsedFragment GraphStage::parse(size_t fragment, const std::string& code) const {
+  GraphOptions options = options_;
+  options.language = *fragments_[fragment].language;
+  options.compiler = &compiler_;
+  if (code.size() <= options.max_source_bytes) return parse_fragment(code, options);
   ParsedFragment refused;
   refused.status = ParseStatus::oversized;
   refused.reason = fmt::format("it is longer than {} bytes", options_.max_source_bytes);
@@ -112,10 +135,12 @@ FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progres
     std::vector<ParsedFragment> parsed(code.size());
     parallel_for(code.size(), threads, [&](size_t i) {
       code[i] = code_of(first + i);
-      parsed[i] = parse(code[i]);
+      parsed[i] = parse(first + i, code[i]);
     });
-    for (const std::string& text : code) recipe = hash_bytes(text, recipe);
-    for (size_t i = 0; i < parsed.size(); ++i) writer.add(parsed[i], code[i]);
+    for (size_t i = 0; i < parsed.size(); ++i) {
+      recipe = add_to_recipe(first + i, code[i], recipe);
+      writer.add(parsed[i], code[i].starts_with(kBitcodeMark) ? "" : code[i]);
+    }
     progress.advance(parsed.size());
   }
   if (recipe != recipes_[shard]) {
@@ -130,6 +155,7 @@ void GraphStage::collect_outcomes(const OutputFolder& out, Manifest& manifest) {
       stored_as_.push_back(manifest.fragments);
       ++(has_graphs(outcome.status) ? manifest.fragments : manifest.skipped);
       if (outcome.status == ParseStatus::recovered) ++manifest.recovered;
+      if (!outcome.why_no_semantic_graph.empty()) ++manifest.without_semantic_graph;
       outcomes_.push_back(std::move(outcome));
     }
   }
@@ -150,13 +176,18 @@ void GraphStage::write_index(const OutputFolder& out, Manifest& manifest) const 
 void GraphStage::write_reports(const OutputFolder& out) const {
   std::string recovered;
   std::string skipped;
+  std::string lacking;
   for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    if (const std::string& why = outcomes_[i].why_no_semantic_graph; !why.empty()) {
+      lacking += json_line({{"id", fragments_[i].id}, {"reason", why}});
+    }
     if (outcomes_[i].status == ParseStatus::clean) continue;
     (is_stored(i) ? recovered : skipped) += json_line(
         {{"id", fragments_[i].id}, {"status", status(i)}, {"reason", outcomes_[i].reason}});
   }
   write_atomically(out.path() / kRecoveredName, recovered);
   write_atomically(out.path() / kSkippedName, skipped);
+  write_atomically(out.path() / kNoSemanticGraphName, lacking);
 }
 
 }  // namespace magnet

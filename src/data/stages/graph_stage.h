@@ -10,6 +10,7 @@
 #include "data/stages/workers.h"
 #include "data/store/output_folder.h"
 #include "data/store/shards.h"
+#include "graphs/semantic/compiler.h"
 
 namespace magnet {
 
@@ -17,8 +18,9 @@ namespace magnet {
 // Fragments go by their numbers in the source.
 class GraphStage {
  public:
-  // Collective. Reads all the code, and writes nothing.
-  GraphStage(const FragmentTable& fragments, const GraphOptions& options, Workers workers);
+  // Collective. Reads all the code, and writes nothing. Every fragment must have its language.
+  GraphStage(const FragmentTable& fragments, const GraphOptions& options,
+             const CompilerOptions& compiler, Workers workers);
 
   // A hash of the code, the options and the program.
   uint64_t recipe() const;
@@ -34,7 +36,8 @@ class GraphStage {
  private:
   size_t start_of(size_t shard) const;
   std::string code_of(size_t fragment) const;
-  ParsedFragment parse(const std::string& code) const;
+  ParsedFragment parse(size_t fragment, const std::string& code) const;
+  uint64_t add_to_recipe(size_t fragment, const std::string& code, uint64_t recipe) const;
   FileEntry build_shard(const OutputFolder& out, size_t shard, Progress& progress) const;
   void collect_outcomes(const OutputFolder& out, Manifest& manifest);
   void write_index(const OutputFolder& out, Manifest& manifest) const;
@@ -42,6 +45,7 @@ class GraphStage {
 
   const FragmentTable& fragments_;
   GraphOptions options_;
+  Compiler compiler_;
   Workers workers_;
   uint64_t settings_hash_;
   std::vector<uint64_t> recipes_;  // [shards]

@@ -137,10 +137,12 @@ ArrayReader::ArrayReader(std::filesystem::path path) : path_(std::move(path)) {
     access.add(Property{[](hid_t list) { return H5Pset_file_locking(list, false, true); }});
     HighFive::File file(path_.string(), HighFive::File::ReadOnly, access);
     const auto version = file.getAttribute("version").read<uint32_t>();
-    if (version != kDataFormatVersion) {
-      throw InputError("{} has format version {}, and this magnet reads version {}: update magnet",
-                       path_.string(), version, kDataFormatVersion);
+    if (version < 1 || version > kDataFormatVersion) {
+      throw InputError(
+          "{} has format version {}, and this magnet reads versions 1 to {}: update magnet",
+          path_.string(), version, kDataFormatVersion);
     }
+    version_ = version;
     handles_ = std::make_unique<Handles>(Handles{std::move(file), {}});
   });
 }

@@ -9,7 +9,7 @@
 namespace magnet {
 
 // Of the manifest and of every shard. docs/shards.md describes this version.
-inline constexpr uint32_t kDataFormatVersion = 1;
+inline constexpr uint32_t kDataFormatVersion = 2;
 
 // The bytes of an HDF5 file.
 struct ArrayImage {
@@ -48,6 +48,8 @@ class ArrayReader {
   explicit ArrayReader(std::filesystem::path path);
   ~ArrayReader();
 
+  uint32_t version() const { return version_; }
+
   template <class T>
   std::vector<T> read(const std::string& name, uint64_t first, uint64_t count) const {
     std::vector<T> values(count);
@@ -69,6 +71,7 @@ class ArrayReader {
 
   struct Handles;
   std::filesystem::path path_;
+  uint32_t version_ = 0;
   std::unique_ptr<Handles> handles_;
 };
 

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "data/store/array_file.h"
 
 namespace magnet {
 namespace {
@@ -39,6 +38,8 @@ Manifest parse_manifest(const Json& json) {
   manifest.fragments = json.at("fragments");
   manifest.recovered = json.at("recovered");
   manifest.skipped = json.at("skipped");
+  manifest.version = json.at("version");
+  manifest.without_semantic_graph = json.value("without_semantic_graph", uint64_t{0});
   manifest.pairs_between_splits = json.at("pairs_between_splits");
   json.at("index").get_to(manifest.index);
   json.at("graph_shards").get_to(manifest.graph_shards);
@@ -128,12 +129,13 @@ Json summarize(const Manifest& manifest) {
     if (!split.classes.empty()) json["classes"] = split.classes;
   }
   return {{"format", kFormatName},
-          {"version", kDataFormatVersion},
+          {"version", manifest.version},
           {"fingerprint", manifest.fingerprint()},
           {"options", Json::parse(manifest.options)},
           {"fragments", manifest.fragments},
           {"recovered", manifest.recovered},
           {"skipped", manifest.skipped},
+          {"without_semantic_graph", manifest.without_semantic_graph},
           {"pairs_between_splits", manifest.pairs_between_splits},
           {"splits", splits}};
 }
@@ -170,9 +172,10 @@ Manifest read_manifest_file(const fs::path& path) {
     if (!json.is_object() || json.value("format", "") != kFormatName) {
       throw InputError("{} is not the manifest of a magnet data set", path.string());
     }
-    if (const uint64_t version = json.at("version"); version != kDataFormatVersion) {
+    if (const uint64_t version = json.at("version"); version < 1 || version > kDataFormatVersion) {
       throw InputError(
-          "{} has format version {}, and this magnet reads version {}: update magnet, or rerun "
+          "{} has format version {}, and this magnet reads versions 1 to {}: update magnet, or "
+          "rerun "
           "`magnet preprocess`",
           path.string(), version, kDataFormatVersion);
     }

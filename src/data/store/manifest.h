@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/split_info.h"
+#include "data/store/array_file.h"
 
 namespace magnet {
 
@@ -16,6 +17,7 @@ inline constexpr std::string_view kManifestName = "manifest.json";
 inline constexpr std::string_view kIndexName = "index.h5";
 inline constexpr std::string_view kSkippedName = "skipped.jsonl";
 inline constexpr std::string_view kRecoveredName = "recovered.jsonl";
+inline constexpr std::string_view kNoSemanticGraphName = "no_semantic_graph.jsonl";
 inline constexpr std::string_view kLostPairsName = "lost_pairs.jsonl";
 // The folder that exists from the start of preprocessing to its end.
 inline constexpr std::string_view kUnfinishedName = "unfinished";
@@ -45,11 +47,13 @@ struct StoredSplit {
 };
 
 struct Manifest {
+  uint32_t version = kDataFormatVersion;
   uint64_t recipe = 0;
   std::string options;  // a JSON object
   uint64_t fragments = 0;
   uint64_t recovered = 0;
   uint64_t skipped = 0;
+  uint64_t without_semantic_graph = 0;  // stored fragments for which one was tried
   // Listed pairs that a new split by fragment or by class put in none of its parts.
   uint64_t pairs_between_splits = 0;
   FileEntry index;

@@ -23,7 +23,8 @@ using Json = nlohmann::ordered_json;
 
 // Tells our folder of receipts from a user's folder of the same name.
 constexpr std::string_view kMarkerName = "magnet-preprocess";
-constexpr std::array kReports = {kSkippedName, kRecoveredName, kLostPairsName};
+constexpr std::array kReports = {kSkippedName, kRecoveredName, kNoSemanticGraphName,
+                                 kLostPairsName};
 
 bool holds_result_of(const fs::path& folder, uint64_t recipe) {
   try {

@@ -6,11 +6,19 @@ namespace {
 constexpr size_t kViews = kViewNames.size();
 constexpr size_t kExcerptBytes = 8192;
 
+// Version 1 has no semantic graphs.
+size_t views_in(const ArrayReader& file) {
+  return file.version() == 1 ? 3 : kViews;
+}
+
 // The elements of an array that belong to one fragment, view by view.
 class ViewRanges {
  public:
   ViewRanges(const ArrayReader& shard, const std::string& offsets, uint64_t position)
-      : shard_(shard), offsets_(shard.read<uint64_t>(offsets, position * kViews, kViews + 1)) {}
+      : shard_(shard),
+        offsets_(shard.read<uint64_t>(offsets, position * views_in(shard), views_in(shard) + 1)) {
+    offsets_.resize(kViews + 1, offsets_.back());
+  }
 
   std::vector<uint32_t> read(const std::string& array) const {
     return shard_.read<uint32_t>(array, offsets_.front(), offsets_.back() - offsets_.front());
@@ -35,7 +43,9 @@ uint32_t StringTable::add(const std::string& text) {
 void GraphShardWriter::add(const ParsedFragment& fragment, std::string_view code) {
   statuses_.push_back(static_cast<uint8_t>(fragment.status));
   reasons_.push_back(fragment.reason);
+  semantic_faults_.push_back(fragment.why_no_semantic_graph);
   if (!has_graphs(fragment.status)) return;
+  variable_counts_.push_back(count_variables(fragment.views[static_cast<size_t>(View::semantic)]));
   for (const Graph& graph : fragment.views) add_graph(graph);
   excerpts_.emplace_back(code.substr(0, kExcerptBytes));
   if (code.size() > kExcerptBytes) excerpts_.back() += "\n[cut short]";
@@ -74,6 +84,8 @@ ArrayImage GraphShardWriter::finish() const {
   file.add("targets", targets_);
   file.add("statuses", statuses_);
   file.add_strings("reason", reasons_);
+  file.add_strings("semantic_fault", semantic_faults_);
+  file.add("variable_counts", variable_counts_);
   file.add("token_hashes", token_hashes_);
   file.add("signature_offsets", signature_offsets_);
   file.add("signatures", signatures_);
@@ -84,6 +96,7 @@ ArrayImage GraphShardWriter::finish() const {
 std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard) {
   const auto statuses = graph_shard.read<ParseStatus>("statuses");
   const auto reasons = graph_shard.read_strings("reason");
+  const auto semantic_faults = graph_shard.read_strings("semantic_fault");
   const auto hashes = graph_shard.read<uint64_t>("token_hashes");
   const auto offsets = graph_shard.read<uint64_t>("signature_offsets");
   const auto signatures = graph_shard.read<uint32_t>("signatures");
@@ -93,7 +106,7 @@ std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard) {
   };
   std::vector<FragmentOutcome> outcomes;
   for (size_t i = 0, stored = 0; i < statuses.size(); ++i) {
-    outcomes.push_back({statuses[i], reasons[i], {}});
+    outcomes.push_back({statuses[i], reasons[i], {}, semantic_faults[i]});
     if (!has_graphs(statuses[i])) continue;
     CloneSignature& signature = outcomes.back().signature;
     signature.exact_hash = hashes[stored];
@@ -159,6 +172,9 @@ void IndexWriter::add_shard(const ArrayReader& graph_shard) {
   for (const uint64_t hash : graph_shard.read<uint64_t>("token_hashes")) {
     index_.token_hashes.push_back(hash);
   }
+  for (const uint32_t count : graph_shard.read<uint32_t>("variable_counts")) {
+    index_.variable_counts.push_back(count);
+  }
   const auto offsets = graph_shard.read<uint64_t>("node_offsets");
   for (size_t i = 1; i < offsets.size(); ++i) {
     index_.node_counts.push_back(offsets[i] - offsets[i - 1]);
@@ -171,6 +187,7 @@ ArrayImage IndexWriter::finish() const {
   file.add_strings("class", index_.classes);
   file.add("token_hashes", index_.token_hashes);
   file.add("node_counts", index_.node_counts);
+  file.add("variable_counts", index_.variable_counts);
   file.add_strings("string", strings_.strings());
   file.add("string_maps", index_.string_maps);
   file.add("string_map_offsets", index_.string_map_offsets);
@@ -178,13 +195,22 @@ ArrayImage IndexWriter::finish() const {
 }
 
 FragmentIndex read_index(const ArrayReader& file) {
-  return {.ids = file.read_strings("id"),
-          .classes = file.read_strings("class"),
-          .token_hashes = file.read<uint64_t>("token_hashes"),
-          .node_counts = file.read<uint32_t>("node_counts"),
-          .strings = file.read_strings("string"),
-          .string_maps = file.read<uint32_t>("string_maps"),
-          .string_map_offsets = file.read<uint64_t>("string_map_offsets")};
+  FragmentIndex index{.ids = file.read_strings("id"),
+                      .classes = file.read_strings("class"),
+                      .token_hashes = file.read<uint64_t>("token_hashes"),
+                      .node_counts = {},
+                      .variable_counts = {},
+                      .strings = file.read_strings("string"),
+                      .string_maps = file.read<uint32_t>("string_maps"),
+                      .string_map_offsets = file.read<uint64_t>("string_map_offsets")};
+  const auto counts = file.read<uint32_t>("node_counts");
+  const size_t views = views_in(file);
+  index.node_counts.resize(index.ids.size() * kViews);
+  for (size_t i = 0; i < counts.size(); ++i)
+    index.node_counts.at(i / views * kViews + i % views) = counts[i];
+  if (file.version() > 1) index.variable_counts = file.read<uint32_t>("variable_counts");
+  index.variable_counts.resize(index.ids.size());
+  return index;
 }
 
 ArrayImage write_pair_shard(std::span<const Pair> pairs) {

@@ -26,10 +26,6 @@ class StringTable {
   std::vector<std::string> strings_;
 };
 
-constexpr bool has_graphs(ParseStatus status) {
-  return status == ParseStatus::clean || status == ParseStatus::recovered;
-}
-
 // A graph shard has its own string table, so that it can be written, and kept, without the others.
 class GraphShardWriter {
  public:
@@ -43,7 +39,8 @@ class GraphShardWriter {
 
   StringTable strings_;
   std::vector<uint8_t> statuses_;
-  std::vector<std::string> reasons_;
+  std::vector<std::string> reasons_, semantic_faults_;
+  std::vector<uint32_t> variable_counts_;
   std::vector<uint64_t> node_offsets_ = {0}, token_offsets_ = {0}, edge_offsets_ = {0};
   std::vector<uint32_t> kinds_, token_counts_, tokens_, sources_, targets_;
   std::vector<uint64_t> token_hashes_;
@@ -57,6 +54,7 @@ struct FragmentOutcome {
   ParseStatus status = ParseStatus::clean;
   std::string reason;
   CloneSignature signature;
+  std::string why_no_semantic_graph;
 };
 
 // One for each call of GraphShardWriter::add.
@@ -74,7 +72,8 @@ struct FragmentIndex {
   std::vector<std::string> ids;
   std::vector<std::string> classes;
   std::vector<uint64_t> token_hashes;
-  std::vector<uint32_t> node_counts;  // [fragments, views]
+  std::vector<uint32_t> node_counts;      // [fragments, views]
+  std::vector<uint32_t> variable_counts;  // [fragments], of the semantic graphs
   std::vector<std::string> strings;
   std::vector<uint32_t> string_maps;
   std::vector<uint64_t> string_map_offsets = {0};  // [graph shards + 1]

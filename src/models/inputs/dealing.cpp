@@ -18,8 +18,8 @@ constexpr int64_t kNodesWhereAttentionCatchesUp = 400;
 int64_t cost_of_facing(uint32_t from, uint32_t to, const Packer& packer) {
   int64_t cost = 0;
   for (const View view : packer.views()) {
-    cost += packer.data().node_count(from, view) *
-            (kNodesWhereAttentionCatchesUp + packer.data().node_count(to, view));
+    cost += packer.node_count(from, view) *
+            (kNodesWhereAttentionCatchesUp + packer.node_count(to, view));
   }
   return cost;
 }
@@ -124,7 +124,8 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
     do {
       load.add(linked[next]);
       if (taker == rank) share.push_back(linked[next]);
-    } while (++next < linked.size() && (stays_whole || load.cost_with(linked[next]) <= limit));
+      ++next;
+    } while (next < linked.size() && (stays_whole || load.cost_with(linked[next]) <= limit));
     if (next < linked.size()) dearest.emplace(cost - load.cost(), group, next);
     lightest.emplace(load.cost(), taker);
   }

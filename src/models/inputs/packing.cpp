@@ -58,6 +58,29 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
   }
 }
 
+void add_typed_edges(const StoredGraph& graph, uint32_t block_kind, TypedEdges& edges) {
+  const size_t first_node = edges.offsets.size() - 1;
+  std::vector<size_t> next(graph.kinds.size() + 1);
+  next[0] = edges.sources.size();
+  for (const auto [from, to] : graph.edges) {
+    ++next[from + 1];
+    ++next[to + 1];
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (const size_t end : std::span(next).subspan(1)) edges.offsets.push_back(offset(end));
+  edges.sources.resize(next.back());
+  edges.types.resize(next.back());
+  const auto add = [&](uint32_t source, uint32_t target, int32_t type) {
+    edges.sources[next[target]] = static_cast<int32_t>(first_node + source);
+    edges.types[next[target]++] = type;
+  };
+  for (const auto [from, to] : graph.edges) {
+    const int32_t type = graph.kinds[from] == block_kind || graph.kinds[to] == block_kind ? 1 : 0;
+    add(from, to, type);
+    add(to, from, type + kEdgeTypes / 2);
+  }
+}
+
 }  // namespace
 
 int32_t FragmentLayout::place_of(uint32_t fragment) const {
@@ -65,11 +88,19 @@ int32_t FragmentLayout::place_of(uint32_t fragment) const {
 }
 
 Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options)
-    : data_(data), options_(std::move(options)), rows_(data.strings(), vocabulary, options_) {}
+    : data_(data),
+      options_(std::move(options)),
+      rows_(data.strings(), vocabulary, options_),
+      block_kind_(std::ranges::find(data.strings(), kBlockKind) - data.strings().begin()) {}
+
+int64_t Packer::node_count(uint32_t fragment, View view) const {
+  const bool drops_variables = view == View::semantic && options_.variant == Variant::operations;
+  return data_.node_count(fragment, view) - (drops_variables ? data_.variable_count(fragment) : 0);
+}
 
 int64_t Packer::node_count(uint32_t fragment) const {
   int64_t nodes = 0;
-  for (const View view : options_.views) nodes += data_.node_count(fragment, view);
+  for (const View view : options_.views) nodes += node_count(fragment, view);
   return nodes;
 }
 
@@ -89,12 +120,12 @@ PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
                                  std::optional<uint64_t> dropout_seed) const {
   PackedGraphs packed;
   for (const uint32_t index : fragments) {
-    const auto fragment = data_.fragment(index);
     const auto seed = dropout_seed ? std::optional(mix(*dropout_seed, index)) : std::nullopt;
     for (const View view : options_.views) {
-      const StoredGraph& graph = (*fragment)[static_cast<size_t>(view)];
+      const auto input = input_graph(data_, index, view, options_);
+      const StoredGraph& graph = *input;
       add_features(graph, options_.reads_tokens(view), seed, packed.features);
-      add_adjacency(graph, packed.adjacency);
+      if (!options_.pair_edges) add_adjacency(graph, packed.adjacency);
       packed.graph_offsets.push_back(offset(packed.graph_offsets.back() + graph.kinds.size()));
     }
     if (!seed) continue;
@@ -114,7 +145,9 @@ PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout
     for (const Pair& pair : pairs) {
       for (const View view : options_.views) {
         packed.graph_offsets.push_back(
-            offset(size_t{data_.node_count(pair.*side, view)} + packed.graph_offsets.back()));
+            offset(node_count(pair.*side, view) + packed.graph_offsets.back()));
+        if (!options_.pair_edges) continue;
+        add_typed_edges(*input_graph(data_, pair.*side, view, options_), block_kind_, packed.edges);
       }
     }
   }

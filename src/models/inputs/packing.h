@@ -29,10 +29,21 @@ struct PackedGraphs {
   std::vector<int32_t> dropout_masks;        // [nodes], or empty for no dropout
 };
 
+// Data and control flow, each along its edges and against them.
+inline constexpr int32_t kEdgeTypes = 4;
+
+// The edges that end in each node (CSR).
+struct TypedEdges {
+  std::vector<int32_t> offsets = {0};
+  std::vector<int32_t> sources;
+  std::vector<int32_t> types;
+};
+
 // Pairs over the nodes of a list of fragments: all first sides end to end, then all second sides.
 struct PackedPairs {
   std::vector<int32_t> rows;                 // [nodes]: where each node's encoding is
   std::vector<int32_t> graph_offsets = {0};  // [2 * pairs * views + 1] into `rows`
+  TypedEdges edges;  // between the nodes of `rows`, if InputOptions::pair_edges
   size_t pairs = 0;
   bool repeats_fragments = false;
 };
@@ -55,6 +66,7 @@ class Packer {
 
   // Over the views that the model reads.
   int64_t node_count(uint32_t fragment) const;
+  int64_t node_count(uint32_t fragment, View view) const;
 
   // Each fragment once, in however many of the pairs it occurs.
   FragmentLayout lay_out(std::span<const Pair> pairs) const;
@@ -73,6 +85,7 @@ class Packer {
   const Dataset& data_;
   InputOptions options_;
   StringRows rows_;
+  uint32_t block_kind_;
 };
 
 }  // namespace magnet

@@ -91,6 +91,15 @@ Vocabulary Vocabulary::from_json(const std::string& text) {
   return {text_to_bytes(json.at("kinds")), text_to_bytes(json.at("tokens"))};
 }
 
+std::shared_ptr<const StoredGraph> input_graph(const Dataset& data, uint32_t fragment, View view,
+                                               const InputOptions& options) {
+  const auto stored = data.fragment(fragment);
+  const StoredGraph& graph = (*stored)[static_cast<size_t>(view)];
+  if (view != View::semantic) return {stored, &graph};
+  return std::make_shared<StoredGraph>(
+      as_variant(graph, data.variable_count(fragment), options.variant));
+}
+
 Vocabulary build_vocabulary(const Dataset& data, const std::string& split,
                             const InputOptions& options) {
   const std::vector<std::string>& strings = data.strings();
@@ -100,9 +109,9 @@ Vocabulary build_vocabulary(const Dataset& data, const std::string& split,
   std::vector<uint32_t> kind_seen_in(strings.size(), kNever);
   std::vector<uint32_t> token_seen_in(strings.size(), kNever);
   for (const uint32_t index : data.fragments_of(split)) {
-    const auto fragment = data.fragment(index);
     for (const View view : options.views) {
-      const StoredGraph& graph = (*fragment)[static_cast<size_t>(view)];
+      const auto input = input_graph(data, index, view, options);
+      const StoredGraph& graph = *input;
       for (const uint32_t kind : graph.kinds) {
         if (std::exchange(kind_seen_in[kind], index) != index) kinds.add(strings[kind], index);
       }

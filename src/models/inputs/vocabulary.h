@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,10 @@ struct Vocabulary {
   std::string to_json() const;
   static Vocabulary from_json(const std::string& text);
 };
+
+// One view of a fragment as the model reads it.
+std::shared_ptr<const StoredGraph> input_graph(const Dataset& data, uint32_t fragment, View view,
+                                               const InputOptions& options);
 
 // From the fragments of one split alone, most frequent first.
 Vocabulary build_vocabulary(const Dataset& data, const std::string& split,

@@ -8,7 +8,7 @@ namespace magnet {
 namespace {
 
 // Of the input side, the hidden side, the state and the source rows.
-GruTask task_of(const variable_list& inputs, int64_t first, int64_t count) {
+GruTask gru_task(const variable_list& inputs, int64_t first, int64_t count) {
   return {.rows = count,
           .width = inputs[2].size(1),
           .sources = static_cast<const int64_t*>(address(inputs[3], first)),
@@ -24,7 +24,7 @@ struct CpuGru : torch::autograd::Function<CpuGru> {
     const variable_list inputs = {input_side, hidden_side, state, rows};
     at::Tensor out = at::empty({input_side.size(0), state.size(1)}, state.options());
     share_rows(out.size(0), [&](int64_t first, int64_t count) {
-      GruTask task = task_of(inputs, first, count);
+      GruTask task = gru_task(inputs, first, count);
       task.out = address(out, first);
       kernels_for(out).gru(task);
     });
@@ -39,7 +39,7 @@ struct CpuGru : torch::autograd::Function<CpuGru> {
     const at::Tensor d_input_side = at::empty_like(inputs[0]);
     const GradientSink d_hidden_side(inputs[1]), d_state(inputs[2]);
     const auto run = [&](int64_t first, int64_t count) {
-      GruTask task = task_of(inputs, first, count);
+      GruTask task = gru_task(inputs, first, count);
       task.d_out = address(d_out, first);
       task.d_input_side = address(d_input_side, first);
       task.d_hidden_side = address(d_hidden_side.buffer);

@@ -11,7 +11,7 @@ namespace {
 using Offsets = std::vector<int32_t>;
 
 // Of the nodes, the queries, the weights and the result.
-ReadoutTask task_of(const variable_list& operands, const Offsets& offsets, int64_t set) {
+ReadoutTask readout_task(const variable_list& operands, const Offsets& offsets, int64_t set) {
   return {.rows = offsets[set + 1] - offsets[set],
           .width = operands[0].size(1),
           .nodes = address(operands[0], offsets[set]),
@@ -25,8 +25,9 @@ struct CpuReadout : torch::autograd::Function<CpuReadout> {
                             const at::Tensor& queries, const Offsets& offsets) {
     const variable_list operands = {nodes, queries, at::empty({nodes.size(0)}, queries.options()),
                                     at::empty_like(queries)};
-    run_tasks(queries.size(0),
-              [&](int64_t set) { kernels_for(nodes).readout(task_of(operands, offsets, set)); });
+    run_tasks(queries.size(0), [&](int64_t set) {
+      kernels_for(nodes).readout(readout_task(operands, offsets, set));
+    });
     context->save_for_backward(operands);
     Kept<Offsets>::save(context, offsets);
     return operands[3];
@@ -39,7 +40,7 @@ struct CpuReadout : torch::autograd::Function<CpuReadout> {
     const at::Tensor d_nodes = at::empty_like(operands[0]);
     const at::Tensor d_queries = at::empty_like(operands[1]);
     run_tasks(d_read.size(0), [&](int64_t set) {
-      ReadoutTask task = task_of(operands, offsets, set);
+      ReadoutTask task = readout_task(operands, offsets, set);
       task.d_read = address(d_read, set);
       task.d_query = address(d_queries, set);
       task.d_nodes = address(d_nodes, offsets[set]);

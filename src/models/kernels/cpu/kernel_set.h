@@ -6,6 +6,7 @@
 #include "models/kernels/cpu/gru.h"
 #include "models/kernels/cpu/kernels.h"
 #include "models/kernels/cpu/linear.h"
+#include "models/kernels/cpu/messages.h"
 #include "models/kernels/cpu/readout.h"
 #include "models/kernels/cpu/scatter.h"
 
@@ -22,7 +23,9 @@ constexpr TypedKernels kTyped = {AttentionHead<Stored, Format>::forward,
                                  GruKernel<Stored, Real>::backward,
                                  ReadoutKernel<Stored, Real>::forward,
                                  ReadoutKernel<Stored, Real>::backward,
-                                 scatter<Real>};
+                                 scatter<Real>,
+                                 MessageKernel<Stored, Real>::forward,
+                                 MessageKernel<Stored, Real>::backward};
 
 // `Bf16Format` is how products of bf16 values are computed.
 template <class Bf16Format>

@@ -90,6 +90,23 @@ struct ScatterTask {
   void* table = nullptr;
 };
 
+// out[i] = Σ ReLU(ends[i, :width] + ends[j, width:] + by_type[t]) over the edges j → i of type t,
+// for the rows [first, first + rows). The gradients are added to, also in the rows j.
+struct MessageTask {
+  int64_t first = 0;
+  int64_t rows = 0;
+  int64_t width = 0;
+  const int32_t* offsets = nullptr;
+  const int32_t* sources = nullptr;
+  const int32_t* types = nullptr;
+  const void* ends = nullptr;
+  const void* by_type = nullptr;  // real
+  void* out = nullptr;
+  const void* d_out = nullptr;
+  void* d_ends = nullptr;     // real
+  void* d_by_type = nullptr;  // real
+};
+
 struct TypedKernels {
   void (*attention)(const HeadTask&);
   void (*attention_backward)(const HeadTask&);
@@ -101,6 +118,8 @@ struct TypedKernels {
   void (*readout)(const ReadoutTask&);
   void (*readout_backward)(const ReadoutTask&);
   void (*scatter)(const ScatterTask&);
+  void (*messages)(const MessageTask&);
+  void (*messages_backward)(const MessageTask&);
 };
 
 // The same source, compiled for one instruction set.

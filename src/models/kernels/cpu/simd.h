@@ -72,8 +72,8 @@ inline Vector<uint32_t> rounded_bits(Vector<float> values) {
 
 // These read or write one vector, or `count` values if that is fewer. Other lanes read as zero.
 template <class Value>
-[[gnu::always_inline]] inline Vector<Value> load(const Value* from,
-                                                 int64_t count = kLanesOf<Value>) {
+  requires std::is_arithmetic_v<Value>
+[[gnu::always_inline]] inline auto load(const Value* from, int64_t count = kLanesOf<Value>) {
   return load_bytes<Vector<Value>>(from, count * int64_t{sizeof(Value)});
 }
 
@@ -83,8 +83,9 @@ template <class Value>
   return __builtin_bit_cast(Vector<float>, __builtin_convertvector(halves, Vector<uint32_t>) << 16);
 }
 
-template <class Value>
-[[gnu::always_inline]] inline void store(Value* to, Vector<Value> values,
+template <class Value, class Values>
+  requires std::is_arithmetic_v<Value>
+[[gnu::always_inline]] inline void store(Value* to, Values values,
                                          int64_t count = kLanesOf<Value>) {
   store_bytes(to, values, count * int64_t{sizeof(Value)});
 }

@@ -1,34 +1,17 @@
-#include "graphs/java_expressions.h"
+#include "graphs/java/expressions.h"
 
 #include <algorithm>
 #include <list>
 #include <optional>
 #include <utility>
 
-namespace magnet {
+namespace magnet::java {
 namespace {
 
 using Mode = Access::Mode;
-using Receiver = JavaClasses::Call::Receiver;
+using Receiver = Classes::Call::Receiver;
 
 constexpr size_t kUsualTokens = 8;  // of a statement
-
-const SyntaxNode* first_named_child(const SyntaxNode& node) {
-  const auto inside = node.subtree().subspan(1);
-  const auto found = std::ranges::find_if(inside, &SyntaxNode::named);
-  return found == inside.end() ? nullptr : &*found;
-}
-
-const SyntaxNode* without_parentheses(const SyntaxNode* node) {
-  while (node != nullptr && node->kind == "parenthesized_expression") {
-    node = first_named_child(*node);
-  }
-  return node;
-}
-
-std::string_view text_of(const SyntaxNode* node) {
-  return node != nullptr ? node->text : std::string_view();
-}
 
 // What a field access or an array access selects from; null for any other node.
 const SyntaxNode* container_of(const SyntaxNode& node) {
@@ -66,9 +49,9 @@ void add_own_tokens(const SyntaxNode& node, Node& out) {
 
 // Walks one expression in the order of evaluation. It keeps a stack of its own, because a chain of
 // operators or calls nests as deep as it is long.
-class JavaExpressions::Evaluation {
+class Expressions::Evaluation {
  public:
-  Evaluation(JavaExpressions& owner, StepDraft& draft)
+  Evaluation(Expressions& owner, StepDraft& draft)
       : owner_(owner), variables_(owner.variables_), draft_(draft) {}
 
   void run(const SyntaxNode& root) {
@@ -146,8 +129,8 @@ class JavaExpressions::Evaluation {
       then(Action::visit, node.child("right"));
       then(Action::store, node.child("left"));
     } else if (kind == "update_expression") {
-      then(Action::visit, first_named_child(node));
-      then(Action::store, without_parentheses(first_named_child(node)));
+      then(Action::visit, node.first_named_child());
+      then(Action::store, without_parentheses(node.first_named_child()));
     } else if (kind == "binary_expression") {
       const std::string_view operation = text_of(node.child("operator"));
       then(Action::visit, node.child("left"));
@@ -167,12 +150,12 @@ class JavaExpressions::Evaluation {
       then(Action::visit, node.child("arguments"));
     } else if (kind == "method_reference") {
       const std::string_view name = (node.end() - 1)->text;
-      call(first_named_child(node), name == "new" ? JavaClasses::kConstructor : name, nullptr);
-      then(Action::visit, first_named_child(node));
+      call(node.first_named_child(), name == "new" ? Classes::kConstructor : name, nullptr);
+      then(Action::visit, node.first_named_child());
     } else if (kind == "object_creation_expression" || kind == "enum_constant") {
       create(node);
     } else if (kind == "explicit_constructor_invocation") {
-      call(node.child("constructor"), JavaClasses::kConstructor, node.child("arguments"));
+      call(node.child("constructor"), Classes::kConstructor, node.child("arguments"));
       visit_children(node);
     } else if (kind == "instanceof_expression") {
       then(Action::visit, node.child("left"));
@@ -202,7 +185,7 @@ class JavaExpressions::Evaluation {
   void create(const SyntaxNode& node) {
     const SyntaxNode* type = node.child("type");
     add_call(type != nullptr ? Receiver::typed : Receiver::self, simple_type_name(type),
-             JavaClasses::kConstructor, node.child("arguments"));
+             Classes::kConstructor, node.child("arguments"));
     visit_children(node);
     if (node.child_of_kind("class_body") != nullptr) owner_.host_.lower_local_class(node, draft_);
   }
@@ -211,13 +194,17 @@ class JavaExpressions::Evaluation {
     const SyntaxNode& name = *(pattern.end() - 1);
     if (name.kind != "identifier") return;
     const SyntaxNode* type = pattern.child("right");
-    owner_.define(name, type != nullptr ? type : first_named_child(pattern), draft_);
+    owner_.define(name, type != nullptr ? type : pattern.first_named_child(), draft_);
     owner_.bindings_[&name] = draft_.step.accesses.back().place.variable;
   }
 
   // The variable that `node` names, if it does: `x`, `this.x` or `OwnClass.x`.
   std::optional<uint32_t> variable_at(const SyntaxNode& node) {
-    if (node.kind == "identifier") return variables_.find(node.text);
+    if (node.kind == "identifier") {
+      const uint32_t variable = variables_.find(node.text);
+      if (variables_.is_local(variable)) owner_.operations_.note(node, variable);
+      return variable;
+    }
     const SyntaxNode* object = node.kind == "field_access" ? container_of(node) : nullptr;
     if (object == nullptr) return std::nullopt;
     const std::string_view field = text_of(node.child("field"));
@@ -297,25 +284,31 @@ class JavaExpressions::Evaluation {
     draft_.calls.push_back({owner_.host_.current_class(), receiver, type, name, count});
   }
 
-  JavaExpressions& owner_;
-  JavaVariables& variables_;
+  Expressions& owner_;
+  Variables& variables_;
   StepDraft& draft_;
   std::vector<Task> tasks_;
-  std::list<JavaVariables::Scope> scopes_;
+  std::list<Variables::Scope> scopes_;
   bool conditional_ = false;
 };
 
-void JavaExpressions::evaluate(const SyntaxNode* node, StepDraft& draft) {
-  if (node != nullptr) Evaluation(*this, draft).run(*node);
+void Expressions::evaluate(const SyntaxNode* node, StepDraft& draft) {
+  if (node == nullptr) return;
+  Evaluation(*this, draft).run(*node);
+  operations_.translate(*node, draft.step.code);
 }
 
-void JavaExpressions::define(const SyntaxNode& name, const SyntaxNode* type, StepDraft& draft) {
+void Expressions::define(const SyntaxNode& name, const SyntaxNode* type, StepDraft& draft,
+                         bool is_input) {
   const uint32_t variable = variables_.new_local(simple_type_name(type));
   variables_.declare(name.text, variable);
   draft.step.accesses.push_back({{variable}, Mode::write});
+  operations_.declare(variable, name, type);
+  if (is_input) operations_.input(draft.step.code);
+  operations_.assign(variable, draft.step.code);
 }
 
-void JavaExpressions::declare_bindings(const SyntaxNode* condition, bool outcome) {
+void Expressions::declare_bindings(const SyntaxNode* condition, bool outcome) {
   if (bindings_.empty()) return;
   for (std::vector pending{std::pair(condition, outcome)}; !pending.empty();) {
     const SyntaxNode* node = without_parentheses(pending.back().first);
@@ -337,4 +330,4 @@ void JavaExpressions::declare_bindings(const SyntaxNode* condition, bool outcome
   }
 }
 
-}  // namespace magnet
+}  // namespace magnet::java

@@ -2,9 +2,9 @@
 
 #include "graphs/syntax_tree.h"
 
-namespace magnet {
+namespace magnet::java {
 
 // Calls parameters and local variables v1, v2 and so on. All other names stay.
-void rename_java_locals(SyntaxTree& tree);
+void rename_locals(SyntaxTree& tree);
 
-}  // namespace magnet
+}  // namespace magnet::java

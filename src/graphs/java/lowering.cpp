@@ -1,4 +1,4 @@
-#include "graphs/java_lowering.h"
+#include "graphs/java/lowering.h"
 
 #include <algorithm>
 #include <iterator>
@@ -8,32 +8,15 @@
 #include <span>
 #include <utility>
 
-#include "graphs/java_expressions.h"
-#include "graphs/java_names.h"
+#include "graphs/java/expressions.h"
+#include "graphs/java/names.h"
 #include "graphs/oversized.h"
 
-namespace magnet {
+namespace magnet::java {
 namespace {
 
 using Mode = Access::Mode;
-using Scope = JavaVariables::Scope;
-
-// Statements, lambdas and classes are lowered by recursion, here and in the CFG. This keeps it
-// within a small thread stack.
-constexpr size_t kMaxNesting = 200;
-
-class Nesting {
- public:
-  explicit Nesting(size_t& depth) : depth_(depth) {
-    if (++depth_ > kMaxNesting) throw Oversized(kMaxNesting, "levels of nesting");
-  }
-  Nesting(const Nesting&) = delete;
-  Nesting& operator=(const Nesting&) = delete;
-  ~Nesting() { --depth_; }
-
- private:
-  size_t& depth_;
-};
+using Scope = Variables::Scope;
 
 bool declares_class(const SyntaxNode& node) {
   return node.kind == "class_declaration" || node.kind == "interface_declaration" ||
@@ -101,8 +84,10 @@ Throw thrown_by(const SyntaxNode& statement) {
   return thrown;
 }
 
-class JavaLowering final : JavaExpressions::Host {
+class Lowering final : Expressions::Host {
  public:
+  explicit Lowering(bool with_code) : operations_(variables_, with_code) {}
+
   std::vector<Function> lower(const SyntaxNode& root) {
     lower_top_level(root);
     for (const auto& [function, step, call] : calls_) {
@@ -140,7 +125,7 @@ class JavaLowering final : JavaExpressions::Host {
   struct PlacedCall {
     uint32_t function;
     uint32_t step;
-    JavaClasses::Call call;
+    Classes::Call call;
   };
 
   // Classes and functions
@@ -239,7 +224,7 @@ class JavaLowering final : JavaExpressions::Host {
     if (parameters == nullptr) parameters = components_;  // a record's compact constructor
     define_parameters(parameters, entry);
     classes_.add_method(
-        class_, method.kind == "method_declaration" ? name->text : JavaClasses::kConstructor,
+        class_, method.kind == "method_declaration" ? name->text : Classes::kConstructor,
         {static_cast<uint32_t>(functions_.size()), variables_.count() - first_local,
          parameters != nullptr && parameters->child_of_kind("spread_parameter") != nullptr});
     lower_function(name->token(), method, std::move(entry.step),
@@ -360,7 +345,7 @@ class JavaLowering final : JavaExpressions::Host {
   Step& emit(StepDraft&& draft, Block& out, bool may_throw = true) {
     std::vector<Step>& steps = functions_[context_.function].steps;
     const auto index = static_cast<uint32_t>(steps.size());
-    for (const JavaClasses::Call& call : draft.calls) {
+    for (const Classes::Call& call : draft.calls) {
       calls_.push_back({context_.function, index, call});
     }
     std::ranges::move(draft.before, std::back_inserter(out));
@@ -372,6 +357,13 @@ class JavaLowering final : JavaExpressions::Host {
     StepDraft draft = draft_of(statement, own);
     evaluate(own, draft);
     return emit(std::move(draft), out);
+  }
+
+  Step& add_test(const SyntaxNode& statement, const SyntaxNode* condition, Block& out) {
+    Step& step = add_step(statement, condition, out);
+    if (is_loop(statement) && is_always_true(condition)) step.code.clear();
+    operations_.apply(statement.kind == "switch_expression" ? "switch" : "br", false, step.code);
+    return step;
   }
 
   // Statements
@@ -410,7 +402,8 @@ class JavaLowering final : JavaExpressions::Host {
     } else if (kind == "assert_statement") {
       lower_assert(node, out);
     } else if (kind == "synchronized_statement") {
-      add_step(node, node.child_of_kind("parenthesized_expression"), out);
+      Step& lock = add_step(node, node.child_of_kind("parenthesized_expression"), out);
+      operations_.apply("monitor", false, lock.code);
       lower_statement(node.child("body"), out);
     } else if (declares_class(node)) {
       StepDraft draft = draft_of(node, &node);
@@ -438,8 +431,11 @@ class JavaLowering final : JavaExpressions::Host {
       if (name == nullptr) continue;
       const uint32_t variable = variables_.new_local(simple_type_name(declared_type(node, value)));
       variables_.declare(name->text, variable);
+      operations_.declare(variable, *name, declared_type(node, value));
+      if (value == nullptr) continue;
       evaluate(value, draft);
-      if (value != nullptr) draft.step.accesses.push_back({{variable}, Mode::write});
+      draft.step.accesses.push_back({{variable}, Mode::write});
+      operations_.assign(variable, draft.step.code);
     }
     emit(std::move(draft), out);
   }
@@ -470,7 +466,7 @@ class JavaLowering final : JavaExpressions::Host {
       for (; node != nullptr && node->kind == "if_statement"; node = node->child("alternative")) {
         const SyntaxNode* condition = node->child("condition");
         If::Arm& arm = branch.arms.emplace_back();
-        add_step(*node, condition, arm.test);
+        add_test(*node, condition, arm.test);
         lower_branch(node->child("consequence"), condition, true, arm.body);
         expressions_.declare_bindings(condition, false);
       }
@@ -497,7 +493,7 @@ class JavaLowering final : JavaExpressions::Host {
       if (node.kind == "do_statement") {
         lower_statement(node.child("body"), loop.test);
         continue_here(loop.test);
-        Step& test = add_step(node, condition, loop.test);
+        Step& test = add_test(node, condition, loop.test);
         if (condition != nullptr) test.node.line = condition->line;
       } else {
         lower_for_clauses(node, "init", out);
@@ -516,7 +512,7 @@ class JavaLowering final : JavaExpressions::Host {
   void lower_loop_test(const SyntaxNode& loop, Block& out) {
     const SyntaxNode* name = loop.child("name");
     if (name == nullptr) {
-      add_step(loop, loop.child("condition"), out);
+      add_test(loop, loop.child("condition"), out);
       return;
     }
     StepDraft draft = draft_of(loop, nullptr);
@@ -524,7 +520,9 @@ class JavaLowering final : JavaExpressions::Host {
       if (part->field != "body") add_own_tokens(*part, draft.step.node);
     }
     evaluate(loop.child("value"), draft);
-    expressions_.define(*name, loop.child("type"), draft);
+    operations_.apply("next", true, draft.step.code);
+    expressions_.define(*name, loop.child("type"), draft, /*is_input=*/false);
+    operations_.apply("br", false, draft.step.code);
     emit(std::move(draft), out);
   }
 
@@ -600,7 +598,10 @@ class JavaLowering final : JavaExpressions::Host {
     step.node.kind = "yield_statement";
     JumpTarget* found = innermost_target(
         [](const JumpTarget& target) { return target.kind == JumpTarget::Kind::switch_value; });
-    if (found != nullptr) step.accesses.push_back({{found->result}, Mode::write});
+    if (found != nullptr) {
+      step.accesses.push_back({{found->result}, Mode::write});
+      operations_.assign(found->result, step.code);
+    }
     leave(found, out);
   }
 
@@ -615,10 +616,11 @@ class JavaLowering final : JavaExpressions::Host {
       lower_switch(choice, result, draft.before);
     }
     draft.step.accesses.push_back({{result}, Mode::read});
+    operations_.note(choice, result);
   }
 
   void lower_switch(const SyntaxNode& node, std::optional<uint32_t> result, Block& out) {
-    add_step(node, node.child("condition"), out).node.kind =
+    add_test(node, node.child("condition"), out).node.kind =
         result ? "switch_expression" : "switch_statement";
     const uint32_t selector = std::get<Run>(out.back().form).step;
     const SyntaxNode* body = node.child("body");
@@ -722,13 +724,14 @@ class JavaLowering final : JavaExpressions::Host {
     lower_statement(clause.child("body"), handler.body);
   }
 
-  JavaVariables variables_;
-  JavaClasses classes_;
-  JavaExpressions expressions_{*this, variables_, classes_};
+  Variables variables_;
+  Classes classes_;
+  Operations operations_;
+  Expressions expressions_{*this, variables_, classes_, operations_};
   std::vector<Function> functions_;
   std::vector<PlacedCall> calls_;
   Context context_;
-  uint32_t class_ = JavaClasses::kTopLevel;
+  uint32_t class_ = Classes::kTopLevel;
   const SyntaxNode* components_ = nullptr;  // of the record being lowered
   LabelId next_label_ = kReturnLabel + 1;
   std::set<LabelId> continued_;
@@ -737,8 +740,8 @@ class JavaLowering final : JavaExpressions::Host {
 
 }  // namespace
 
-std::vector<Function> lower_java(const SyntaxNode& root) {
-  return JavaLowering().lower(root);
+std::vector<Function> lower(const SyntaxNode& root, bool with_code) {
+  return Lowering(with_code).lower(root);
 }
 
-}  // namespace magnet
+}  // namespace magnet::java

@@ -5,16 +5,17 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graphs/java_names.h"
+#include "graphs/java/names.h"
+#include "graphs/java/operations.h"
 #include "graphs/statements.h"
 #include "graphs/syntax_tree.h"
 
-namespace magnet {
+namespace magnet::java {
 
 // A step in the making.
 struct StepDraft {
   Step step;
-  std::vector<JavaClasses::Call> calls;
+  std::vector<Classes::Call> calls;
   Block before;  // the switch expressions and lambdas inside it, which have steps of their own
 };
 
@@ -25,7 +26,7 @@ std::string_view simple_type_name(const SyntaxNode* type);
 void add_own_tokens(const SyntaxNode& node, Node& out);
 
 // Works out what expressions and declarations read, write and call.
-class JavaExpressions {
+class Expressions {
  public:
   // Lowers the parts of an expression that hold statements.
   class Host {
@@ -38,14 +39,15 @@ class JavaExpressions {
     virtual uint32_t current_class() const = 0;
   };
 
-  JavaExpressions(Host& host, JavaVariables& variables, const JavaClasses& classes)
-      : host_(host), variables_(variables), classes_(classes) {}
+  Expressions(Host& host, Variables& variables, const Classes& classes, Operations& operations)
+      : host_(host), variables_(variables), classes_(classes), operations_(operations) {}
 
   // Adds `node`, which may be null, to the draft. Its variables are declared in the current scope.
   void evaluate(const SyntaxNode* node, StepDraft& draft);
 
-  // Declares and writes the local variable `name`.
-  void define(const SyntaxNode& name, const SyntaxNode* type, StepDraft& draft);
+  // Declares and writes the local variable `name`, with the draft's last value or else an input.
+  void define(const SyntaxNode& name, const SyntaxNode* type, StepDraft& draft,
+              bool is_input = true);
 
   // Declares the pattern variables that are bound when `condition`, which has been evaluated,
   // comes out as `outcome` (JLS 6.3.1).
@@ -55,10 +57,11 @@ class JavaExpressions {
   class Evaluation;
 
   Host& host_;
-  JavaVariables& variables_;
-  const JavaClasses& classes_;
+  Variables& variables_;
+  const Classes& classes_;
+  Operations& operations_;
   std::unordered_map<const SyntaxNode*, uint32_t> bindings_;  // by the pattern's name
   std::unordered_map<std::string_view, uint32_t> members_;
 };
 
-}  // namespace magnet
+}  // namespace magnet::java

@@ -5,11 +5,11 @@
 
 #include "graphs/syntax_tree.h"
 
-namespace magnet {
+namespace magnet::java {
 
 // Parses a whole file, bare members or bare statements, which become the children of the root.
 // Source that is cut off is closed after its last whole statement, and counts as damaged.
 // Throws Oversized.
-SyntaxTree parse_java(std::string_view source, size_t max_nodes);
+SyntaxTree parse(std::string_view source, size_t max_nodes);
 
-}  // namespace magnet
+}  // namespace magnet::java

@@ -1,4 +1,4 @@
-#include "graphs/java_renaming.h"
+#include "graphs/java/renaming.h"
 
 #include <fmt/format.h>
 
@@ -6,19 +6,14 @@
 #include <unordered_map>
 #include <unordered_set>
 
-namespace magnet {
+namespace magnet::java {
 namespace {
 
-template <class... Kinds>
-bool is_one_of(const SyntaxNode& node, Kinds... kinds) {
-  return ((node.kind == kinds) || ...);
-}
-
 bool opens_scope(const SyntaxNode& node) {
-  return is_one_of(node, "block", "constructor_body", "switch_block", "method_declaration",
-                   "constructor_declaration", "record_declaration", "lambda_expression",
-                   "catch_clause", "for_statement", "enhanced_for_statement",
-                   "try_with_resources_statement");
+  return node.is("block", "constructor_body", "switch_block", "method_declaration",
+                 "constructor_declaration", "record_declaration", "lambda_expression",
+                 "catch_clause", "for_statement", "enhanced_for_statement",
+                 "try_with_resources_statement");
 }
 
 struct Name {
@@ -30,13 +25,12 @@ struct Name {
   bool declares_local() const {
     if (scope->kind == "record_declaration") return false;
     if (parent->kind == "lambda_expression") return node->field == "parameters";
-    if (is_one_of(*parent, "inferred_parameters", "type_pattern", "record_pattern_component"))
-      return true;
+    if (parent->is("inferred_parameters", "type_pattern", "record_pattern_component")) return true;
     if (node->field != "name") return false;
     if (parent->kind == "variable_declarator")
-      return is_one_of(*grandparent, "local_variable_declaration", "spread_parameter");
-    return is_one_of(*parent, "formal_parameter", "catch_formal_parameter", "resource",
-                     "enhanced_for_statement", "instanceof_expression");
+      return grandparent->is("local_variable_declaration", "spread_parameter");
+    return parent->is("formal_parameter", "catch_formal_parameter", "resource",
+                      "enhanced_for_statement", "instanceof_expression");
   }
 
   bool can_be_variable() const {
@@ -45,8 +39,8 @@ struct Name {
         (parent->kind == "method_invocation" || parent->kind.ends_with("_declaration")))
       return false;
     return node->field != "key" && node->field != "field" &&
-           !is_one_of(*parent, "labeled_statement", "break_statement", "continue_statement",
-                      "scoped_identifier");
+           !parent->is("labeled_statement", "break_statement", "continue_statement",
+                       "scoped_identifier");
   }
 };
 
@@ -67,7 +61,7 @@ std::vector<Name> names_in(SyntaxTree& tree) {
 
 }  // namespace
 
-void rename_java_locals(SyntaxTree& tree) {
+void rename_locals(SyntaxTree& tree) {
   const std::vector<Name> names = names_in(tree);
   std::unordered_set<std::string_view> in_use;
   for (const Name& name : names) in_use.insert(name.node->text);
@@ -95,4 +89,4 @@ void rename_java_locals(SyntaxTree& tree) {
   }
 }
 
-}  // namespace magnet
+}  // namespace magnet::java

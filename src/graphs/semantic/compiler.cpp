@@ -1,0 +1,179 @@
+#include "graphs/semantic/compiler.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "graphs/semantic/llvm_reader.h"
+
+namespace magnet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Contest data sets strip the #include lines.
+constexpr std::string_view kUsualHeaders = R"(
+#include <assert.h>
+#include <ctype.h>
+#include <float.h>
+#include <limits.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+// math.h declares Bessel functions under names that programs use for their own variables.
+#define y0 bessel_y0
+#define y1 bessel_y1
+#define yn bessel_yn
+#define j0 bessel_j0
+#define j1 bessel_j1
+#define jn bessel_jn
+#include <math.h>
+#undef y0
+#undef y1
+#undef yn
+#undef j0
+#undef j1
+#undef jn
+#ifdef __cplusplus
+#include <algorithm>
+#include <cstring>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <queue>
+#include <set>
+#include <sstream>
+#include <stack>
+#include <string>
+#include <vector>
+using namespace std;
+#endif
+)";
+
+constexpr int kGuessingRounds = 3;
+constexpr double kPreludeSeconds = 600;
+constexpr size_t kMaxMemory = size_t{8} << 30;
+constexpr size_t kMaxBitcodeBytes = size_t{64} << 20;
+
+std::string first_error(const FilterResult& result) {
+  const size_t error = result.errors.find("error: ");
+  if (error == std::string::npos) return fmt::format("clang ended with status {}", result.status);
+  const size_t start = result.errors.rfind('\n', error) + 1;
+  std::string line = result.errors.substr(start, result.errors.find('\n', error) - start);
+  constexpr std::string_view kInput = "<stdin>:";
+  return line.starts_with(kInput) ? "line " + line.substr(kInput.size()) : line;
+}
+
+// Returns whether any was new.
+bool add_undeclared(std::string_view errors, std::vector<std::string>& names) {
+  constexpr std::string_view kMessage = "error: use of undeclared identifier '";
+  const size_t known = names.size();
+  for (size_t at = 0; (at = errors.find(kMessage, at)) != std::string_view::npos;) {
+    at += kMessage.size();
+    std::string name(errors.substr(at, errors.find('\'', at) - at));
+    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+  }
+  return names.size() > known;
+}
+
+}  // namespace
+
+Compiler::Compiler(CompilerOptions options) : options_(std::move(options)) {
+  if (options_.clang.empty()) options_.clang = fs::exists(MAGNET_CLANG) ? MAGNET_CLANG : "clang";
+}
+
+Compiler::~Compiler() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
+std::vector<std::string> Compiler::command(const std::string& dialect, bool for_header) const {
+  const std::string language = dialect.find("++") == std::string::npos ? "c" : "c++";
+  std::vector<std::string> words = {
+      options_.clang, "-std=" + dialect, "-x", language + (for_header ? "-header" : ""), "-c",
+      "-O0", "-gline-tables-only", "-fno-discard-value-names", "-fno-stack-protector",
+      "-ffp-contract=off", "-w", "-ferror-limit=50", "-fno-caret-diagnostics",
+      "-fno-spell-checking", "-fno-crash-diagnostics",
+      // Old code has `void main`, and returns from any function with or without a value.
+      "-ffreestanding", "-U__STDC_HOSTED__", "-D__STDC_HOSTED__=1", "-fno-strict-return",
+      "-Wno-everything"};
+  words.insert(words.end(), options_.flags.begin(), options_.flags.end());
+  return words;
+}
+
+const fs::path& Compiler::precompiled_prelude(const std::string& dialect) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto made = preludes_.find(dialect); made != preludes_.end()) return made->second;
+  if (folder_.empty()) {
+    std::string name = fs::temp_directory_path() / "magnet-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr) {
+      throw InputError("cannot make {}: {}; set TMPDIR", name, std::strerror(errno));
+    }
+    folder_ = name;
+    write_atomically(folder_ / "prelude.h", options_.prelude.value_or(std::string(kUsualHeaders)));
+  }
+  const fs::path path = folder_ / fmt::format("{}.pch", preludes_.size());
+  std::vector<std::string> words = command(dialect, true);
+  words.insert(words.end(), {"-fpch-instantiate-templates", folder_ / "prelude.h", "-o", path});
+  const FilterResult result =
+      run_filter(words, "", {kPreludeSeconds, kMaxMemory, kMaxBitcodeBytes});
+  if (result.status != 0) {
+    throw InputError("{} cannot compile the prelude as {}: {}", options_.clang, dialect,
+                     first_error(result));
+  }
+  return preludes_[dialect] = path;
+}
+
+const std::vector<std::string>& Compiler::dialects_for(Language language) const {
+  // File endings often lie about the language, so each list has both.
+  static const std::vector<std::string> for_c = {"gnu89", "gnu17", "gnu++98"};
+  static const std::vector<std::string> for_cpp = {"gnu++98", "gnu89", "gnu++20"};
+  return !options_.dialects.empty() ? options_.dialects : language == Language::c ? for_c : for_cpp;
+}
+
+void Compiler::check(Language language) const {
+  precompiled_prelude(dialects_for(language).front());
+  for (const std::string& dialect : options_.dialects) precompiled_prelude(dialect);
+}
+
+FilterResult Compiler::attempt(std::string_view source, const std::string& dialect,
+                               const std::vector<std::string>& guessed) const {
+  std::vector<std::string> words = command(dialect, false);
+  // Most such names are the sizes of arrays. They differ, in case they label a switch.
+  int value = 100;
+  for (const std::string& name : guessed) words.push_back(fmt::format("-D{}={}", name, value++));
+  words.insert(words.end(),
+               {"-include-pch", precompiled_prelude(dialect), "-emit-llvm", "-o", "-", "-"});
+  FilterResult result = run_filter(words, source, {options_.seconds, kMaxMemory, kMaxBitcodeBytes});
+  if (!result.passed_limit.empty()) throw Uncompilable("clang took " + result.passed_limit);
+  return result;
+}
+
+Compiled Compiler::compile(std::string_view source, Language language) const {
+  const std::vector<std::string>& dialects = dialects_for(language);
+  std::vector<std::string> failures;
+  std::vector<std::vector<std::string>> undeclared;
+  for (const std::string& dialect : dialects) {
+    FilterResult result = attempt(source, dialect, {});
+    if (result.status == 0) return {std::move(result.output), {}};
+    failures.push_back(fmt::format("{}: {}", dialect, first_error(result)));
+    add_undeclared(result.errors, undeclared.emplace_back());
+  }
+  for (size_t i = 0; options_.guesses && i < dialects.size(); ++i) {
+    // One undeclared name can hide another in the same declaration.
+    for (int round = 0; round < kGuessingRounds && !undeclared[i].empty(); ++round) {
+      FilterResult result = attempt(source, dialects[i], undeclared[i]);
+      if (result.status == 0) return {std::move(result.output), std::move(undeclared[i])};
+      if (!add_undeclared(result.errors, undeclared[i])) break;
+    }
+  }
+  throw Uncompilable(fmt::to_string(fmt::join(failures, "; ")));
+}
+
+}  // namespace magnet

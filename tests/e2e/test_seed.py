@@ -1,0 +1,113 @@
+"""SEED through the commands that serve MAGNET, and against its PyTorch peer."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+import torch
+from program import BUILD, ROOT, magnet, magnet_json
+from runs import losses
+from safetensors.torch import load_file
+
+from peer.seed import Seed, pack
+from peer.shards import Dataset
+from peer.training import Loss
+
+SMALL = ["model.width=20", "train.log_every=1", "train.precision=fp32", "train.batch_size=8"]
+PAIRS = 12
+
+
+def train(data, run, *settings, **options):
+    words = [ROOT / "configs/seed.yaml", f"data={data}", f"out={run}", *SMALL]
+    return magnet("train", *words, "train.max_steps=6", *settings, **options)
+
+
+@pytest.fixture(scope="module")
+def run(example_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seed")
+    train(example_data, folder)
+    return folder
+
+
+@pytest.mark.parametrize("variant", ["operations", "types", "identifiers"])
+def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, variant):
+    settings = [f"model.variant={variant}", "model.attention_scale=3", "eval.final_splits="]
+    train(example_data, tmp_path, *settings)
+    path, out = tmp_path / "model.safetensors", tmp_path / "probe.safetensors"
+    words = [path, example_data, "test", str(PAIRS), "0", out, "train.precision=fp64"]
+    subprocess.run([BUILD / "probe", *words], check=True)
+    ours = load_file(out)
+
+    model, data = Seed(path).double(), Dataset(example_data)
+    pairs = data.pairs("test")[:PAIRS]
+    scores = model(pack([model.graph(data, side) for side in pairs.sides.flat]))
+    (Loss().total(scores, torch.from_numpy(pairs.clones).double()) / PAIRS).backward()
+    expected = {f"gradient/{name}": w.grad for name, w in model.stored_parameters().items()}
+    assert set(expected) == {name for name in ours if name.startswith("gradient/")}
+    for name, value in (expected | {"scores": scores.detach()}).items():
+        assert (ours[name] - value).norm() / value.norm() < 1e-8, name
+
+
+def test_two_ranks_that_resume_follow_one_that_does_not(run, example_data, tmp_path):
+    train(example_data, tmp_path, "train.max_steps=3", ranks=2)
+    assert "resuming after step 3" in train(example_data, tmp_path, ranks=2).stderr
+    assert losses(tmp_path) == pytest.approx(losses(run), abs=1e-4)
+
+
+def test_evaluation_and_the_report_do_without_an_embedding(run, example_data):
+    result = magnet_json("eval", run, "--data", example_data)
+    assert result["f1"] == json.loads((run / "results.json").read_text())["test"]["f1"]
+    assert result["map_at_r"] is None and result["baselines"]["embedding"] is None
+    magnet("report", run)
+    assert "TF-IDF" in (run / "report.html").read_text()
+    refused = magnet("eval", run, "--data", example_data, "--rerank", 5, status=2)
+    assert "needs a model with an embedding" in refused.stderr
+
+
+def test_each_epoch_lowers_the_rate_by_a_tenth(example_data, tmp_path):
+    pairs = magnet_json("inspect", example_data, "--no-audit")["splits"]["train"]["pairs"]
+    settings = [f"train.batch_size={pairs // 2 + 1}", "train.max_steps=4", "model.steps=1"]
+    train(example_data, tmp_path, *settings, "model.embedding_init=random")
+    rows = map(json.loads, (tmp_path / "metrics.jsonl").read_text().splitlines())
+    assert [row["learning_rate"] for row in rows] == pytest.approx([1e-3, 1e-3, 9e-4, 9e-4])
+
+
+def test_data_without_semantic_graphs_is_refused_with_the_remedy(tmp_path):
+    refused = train(ROOT / "tests/e2e/released/1/data", tmp_path, status=2)
+    assert "--semantic auto" in refused.stderr
+
+
+def test_code_that_does_not_compile_serves_magnet_and_is_not_scored_by_seed(tmp_path):
+    source, data = tmp_path / "source", tmp_path / "data"
+    programs = {
+        "sum/a.c": 'main() { int n, s = 0; scanf("%d", &n); while (n) s += n--; return s; }',
+        "sum/b.cpp": "void main() { int s = 0; for (int i = 0; i < 9; i++) s += i; cout << s; }",
+        "say/a.cpp": 'int main() { string s = "hello"; cout << s << endl; }',
+        "say/b.c": "int main() {\n  return missing.part; }",
+    }
+    for name, code in programs.items():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text(code)
+    options = ["--out", data, "--split-by", "given", "--dialect", "gnu89,gnu++98"]
+    summary = magnet_json("preprocess", source, *options)
+    assert (summary["fragments"], summary["without_semantic_graph"]) == (4, 1)
+    failure = json.loads((data / "no_semantic_graph.jsonl").read_text())
+    assert failure["id"] == "say/b"
+    assert "line 2:10: error: use of undeclared identifier 'missing'" in failure["reason"]
+    sizes = magnet_json("inspect", data)["graphs"]
+    assert (sizes["ast"]["fragments"], sizes["semantic operations"]["fragments"]) == (4, 3)
+    assert sizes["semantic operations"]["nodes"] < sizes["semantic types"]["nodes"]
+
+    for config, scored in [(ROOT / "configs/seed.yaml", 3), (ROOT / "tests/e2e/config.yaml", 6)]:
+        run = tmp_path / config.stem
+        magnet(
+            "train", config, f"data={data}", f"out={run}", "train.split=all", "train.max_steps=1"
+        )
+        result = magnet_json("eval", run, "--data", data, "--split", "all")
+        assert (result["pairs"], result["not_scored"]) == (scored, 6 - scored)
+
+    shutil.rmtree(data)
+    summary = magnet_json("preprocess", source, *options, "--semantic", "required")
+    assert (summary["fragments"], summary["splits"]["all"]["lost_pairs"]) == (3, 3)
+    assert json.loads((data / "skipped.jsonl").read_text())["status"] == "uncompilable"
