@@ -42,9 +42,9 @@ ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
   if (options.language == Language::llvm && view != View::semantic) {
     throw InputError("{} is LLVM IR, which has --view semantic alone", arguments.file.string());
   }
-  CompilerOptions with_own_headers = arguments.compiler;
-  with_own_headers.flags.push_back("-iquote" + absolute(arguments.file).parent_path().string());
-  const Compiler compiler(with_own_headers);
+  const std::string folder = absolute(arguments.file).parent_path();
+  options.header_folder = folder;
+  const Compiler compiler(arguments.compiler);
   options.compiler = &compiler;
   ParsedFunctions parsed =
       view == View::semantic ? parse_semantic_functions(
@@ -73,7 +73,7 @@ std::vector<FunctionGraphs> read_functions(const GraphArguments& arguments, View
     throw InputError("{} is oversized: {}; split it up", file, parsed.reason);
   }
   if (parsed.status == ParseStatus::recovered) {
-    log_warning("{}: {}; the graphs were recovered from what parses", file, parsed.reason);
+    log_warning("{}: {}; the graphs were recovered all the same", file, parsed.reason);
   }
   if (parsed.functions.empty()) log_warning("{} has no function with a body", file);
   size_t refused = 0;

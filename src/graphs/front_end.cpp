@@ -62,7 +62,8 @@ std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowere
     return read_llvm(source);
   }
   if (options.language != Language::java) {
-    const Compiled compiled = options.compiler->compile(*lowered.tree.text, options.language);
+    const Compiled compiled =
+        options.compiler->compile(*lowered.tree.text, options.language, options.header_folder);
     if (!compiled.guessed.empty()) {
       lowered.status = ParseStatus::recovered;
       lowered.reason +=

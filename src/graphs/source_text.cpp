@@ -9,7 +9,6 @@
 namespace magnet {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kReplacementCharacter = "\xef\xbf\xbd";
 
 std::string to_valid_utf8(std::string_view bytes) {

@@ -9,6 +9,8 @@
 
 namespace magnet {
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 // Text that is ready for a parser.
 struct SourceText {
   std::string text;

@@ -45,6 +45,7 @@ struct Operation {
   std::string_view type = {};    // of the result; empty if there is none
   uint32_t variable = 0;         // a local one, that is read or written
   std::vector<uint32_t> operands = {};  // earlier operations of the same step
+  bool has_receiver = false;            // a call's first operand is no argument
 };
 
 // One node of the CFG and of the DFG.

@@ -9,7 +9,10 @@ namespace magnet {
 // missing is a mistake.
 bool check_splits(const TrainConfig& config, const Dataset& data) {
   if (data.split(config.loop.split).pairs == 0) {
-    throw InputError("split {} of {} has no pairs", config.loop.split, config.data);
+    const uint64_t lost = data.split(config.loop.split).lost_pairs;
+    throw InputError(
+        "split {} of {} has no pairs{}", config.loop.split, config.data,
+        lost == 0 ? "" : " with the graphs that the model reads; the .jsonl files there say why");
   }
   const ValidationOptions defaults;
   if (config.validation.final_splits != defaults.final_splits) {

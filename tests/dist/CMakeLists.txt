@@ -1,6 +1,7 @@
 # The NCCL back end's own source, compiled against a stand-in for NCCL and CUDA.
 add_executable(collectives_test collectives_test.cpp main.cpp watchdog_test.cpp
                doubles/nccl_double.cpp "${PROJECT_SOURCE_DIR}/src/dist/nccl_communicator.cpp")
+set_target_properties(collectives_test PROPERTIES UNITY_BUILD OFF)
 target_include_directories(collectives_test PRIVATE doubles)
 target_link_libraries(collectives_test PRIVATE magnet_test_support magnet_dist)
 

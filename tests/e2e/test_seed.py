@@ -83,7 +83,8 @@ def test_code_that_does_not_compile_serves_magnet_and_is_not_scored_by_seed(tmp_
     programs = {
         "sum/a.c": 'main() { int n, s = 0; scanf("%d", &n); while (n) s += n--; return s; }',
         "sum/b.cpp": "void main() { int s = 0; for (int i = 0; i < 9; i++) s += i; cout << s; }",
-        "say/a.cpp": 'int main() { string s = "hello"; cout << s << endl; }',
+        "say/a.cpp": '#include "a.h"\nint main() { cout << greeting() << endl; }',
+        "say/a.h": "string greeting();",
         "say/b.c": "int main() {\n  return missing.part; }",
     }
     for name, code in programs.items():

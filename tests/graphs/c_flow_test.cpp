@@ -135,6 +135,26 @@ TEST(CFlow, StreamsWriteAndShiftsRead) {
             edges("in>2 3>4 3>5 4>5"));
 }
 
+TEST(CFlow, StreamsRowsAndDeducedPointersAreKnownByTheirDeclarations) {
+  EXPECT_EQ(edges_of(View::dfg, R"(struct P { int read() {
+    int a, b, c, m[2][2];
+    std::ifstream file(path);
+    file >> a;
+    in >> b;
+    fill(m[0]);
+    auto p = &c;
+    *p = 2;
+    use(m[1][1]);
+    return a + b + c + m[0][0]; }
+    std::istringstream in; };)",
+                     0, kCpp),
+            edges("3>4 7>8 6>9 4>10 5>10 6>10 8>10"));
+}
+
+TEST(CFlow, AMethodCalledExitEndsNothing) {
+  EXPECT_EQ(cfg("void f() {\n o.exit(1);\n g(); }", kCpp), edges("in>2 2>3 3>out"));
+}
+
 TEST(CFlow, ExceptionsLambdasAndRangeLoops) {
   const std::string source = R"(int f(std::vector<int> v) {
     try {

@@ -119,6 +119,12 @@ TEST(JavaSemantics, AMethodOfTheFileIsMergedInOnce) {
                    "call>use() call>use()"));
 }
 
+TEST(JavaSemantics, ArgumentsGoToTheirParametersAndALambdaReturnsToNoCaller) {
+  EXPECT_EQ(data_edges(semantic(R"(class A { void m(A a) { a.c(1, 7, 8); }
+    long c(long x, int... r) { Op o = () -> { return 3; }; return x; } })")),
+            listed("A>call 1>call 7>call 8>call 1>long 7>? 8>? 3>ret long>ret ret>call"));
+}
+
 TEST(JavaSemantics, VariantsKnowVariablesByTypeOrByName) {
   const auto variables = [](Variant variant) {
     Kinds found;
@@ -163,6 +169,9 @@ TEST_F(LlvmSemantics, BadIrIsRefusedWithItsReason) {
   EXPECT_EQ(with_semantics(bitcode, Language::llvm).status, ParseStatus::clean);
   for (const std::string& bad :
        {bitcode.substr(0, bitcode.size() / 8 * 4), std::string("define f"),
+        std::string(
+            "define i32 @f() {\n%a = add i32 %a, 1\nret i32 %a }\n!llvm.module.flags = !{!0}\n"
+            "!0 = !{i32 2, !\"Debug Info Version\", i32 3}"),
         std::string("define i32 @f() {\n%a = add i32 %a, 1\nret i32 %a }")}) {
     const ParsedFragment fragment = with_semantics(bad, Language::llvm);
     EXPECT_EQ(fragment.status, ParseStatus::uncompilable);
@@ -179,6 +188,24 @@ TEST_F(LlvmSemantics, ContestCodeCompilesAndItsLibraryStaysOutside) {
     EXPECT_EQ(count_kind(graph, kind), 1) << kind;
   }
   EXPECT_LT(graph.nodes.size(), 40);
+}
+
+TEST_F(LlvmSemantics, FunctionsThatNothingCallsHaveGraphs) {
+  const Graph graph = semantic(R"(class Solution { int twice(int a) { return a * 2; } };
+    static int __next(int a) { return a + 1; })",
+                               Language::cpp);
+  EXPECT_EQ(count_kind(graph, "mul"), 1);
+  EXPECT_EQ(count_kind(graph, "add"), 1);
+}
+
+TEST_F(LlvmSemantics, ALoopsVariableEndsWithTheLoop) {
+  const char* source = "long f(long i) { for (int i = 0; i < 3; i++) g(); return i; }";
+  EXPECT_EQ(data_edges(semantic(source, Language::c)).count("i64>ret"), 1);
+}
+
+TEST_F(LlvmSemantics, AWholeProgramMayUseThePreludesNames) {
+  const char* source = "#include <stdio.h>\nint count; struct S { int f() { return count++; } };";
+  EXPECT_EQ(count_kind(semantic(source, Language::cpp), "add"), 1);
 }
 
 TEST_F(LlvmSemantics, APreludeReplacesTheUsualHeaders) {

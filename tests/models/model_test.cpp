@@ -120,7 +120,7 @@ TEST_F(OnExample, ALargeGateBiasMakesMatchingStartAsTheEmbeddingsCosine) {
 TEST_F(OnExample, TheVocabularyComesFromTrainingFragmentsAlone) {
   std::set<std::string> in_training;
   for (const uint32_t index : data.fragments_of("train")) {
-    for (const StoredGraph& graph : *data.fragment(index)) {
+    for (const StoredGraph& graph : std::span(*data.fragment(index)).first(3)) {
       for (const uint32_t token : graph.tokens) in_training.insert(data.strings()[token]);
     }
   }

@@ -19,6 +19,7 @@ struct SourceFragment {
   // Returns the code, or at least `max_bytes` of it. For any thread.
   std::function<std::string(size_t max_bytes)> read;
   std::optional<Language> language = std::nullopt;  // if its file's ending tells
+  std::string folder = {};                          // of its file, if it has one
 };
 
 // The fragments of a source, numbered as they are added. Their text stays on disk.

@@ -59,9 +59,15 @@ std::string read_start(const fs::path& path, size_t max_bytes) {
 }
 
 // Beside code, text files are notes unless `pairs_name_files`. Beside Java, other code is too.
+// Headers are fragments only where there is no other code.
 void keep_code(Paths& files, bool pairs_name_files) {
   const bool has_java = std::ranges::any_of(files, is_java);
   const bool has_code = std::ranges::any_of(files, is_code);
+  const auto is_header = [](const fs::path& file) {
+    return is_code(file) && ending_of(file).starts_with(".h");
+  };
+  if (std::ranges::count_if(files, is_header) < std::ranges::count_if(files, is_code))
+    std::erase_if(files, is_header);
   const auto is_other = [&](const fs::path& file) {
     return !(has_java ? is_java(file) : is_code(file)) &&
            !(is_text(file) && (pairs_name_files || !has_code));
@@ -80,7 +86,7 @@ void add_files(const Paths& files, const fs::path& root, FragmentTable& fragment
     const auto read = [path = file.native()](size_t max_bytes) {
       return read_start(path, max_bytes);
     };
-    if (!fragments.add({id, "", read, language_of(file)})) {
+    if (!fragments.add({id, "", read, language_of(file), file.parent_path()})) {
       throw InputError("{:?} and another file have the same id, {}: rename one", file.string(),
                        excerpt(id));
     }

@@ -113,6 +113,7 @@ ParsedFragment GraphStage::parse(size_t fragment, const std::string& code) const
   GraphOptions options = options_;
   options.language = *fragments_[fragment].language;
   options.compiler = &compiler_;
+  options.header_folder = fragments_[fragment].folder;
   if (code.size() <= options.max_source_bytes) return parse_fragment(code, options);
   ParsedFragment refused;
   refused.status = ParseStatus::oversized;

@@ -70,7 +70,7 @@ Declarator::Declarator(const SyntaxNode* node) {
   while (node != nullptr && node->kind.ends_with("_declarator")) {
     if (node->is("function_declarator")) parameters = node->child("parameters");
     if (node->is("pointer_declarator", "array_declarator")) {
-      points = true;
+      ++indirections;
       is_array = node->is("array_declarator");
       parameters = nullptr;  // it was a pointer to a function
     }
@@ -273,9 +273,11 @@ class Expressions::Evaluation {
 
   // A callee may write what a pointer or an array leads to.
   void store_through(const SyntaxNode& argument) {
-    if (!argument.is("identifier")) return;
-    const uint32_t variable = owner_.variables_.find(argument.text);
-    if (!owner_.pointers_.contains(variable)) return;
+    const Path path = follow(argument);
+    if (!path.place) return;
+    const uint32_t variable = path.place->variable;
+    const auto pointer = owner_.pointers_.find(variable);
+    if (pointer == owner_.pointers_.end() || path.depth >= pointer->second.indirections) return;
     add({variable, Place::kElements}, Mode::may_write);
     add_targets(variable, Mode::may_write);
   }
@@ -330,19 +332,23 @@ void Expressions::declare_one(const SyntaxNode& part, const SyntaxNode* type, bo
   const Declarator declarator(&part);
   if (declarator.name == nullptr) return;
   if (declarator.parameters != nullptr) {
-    // `vector<int> v(n);` parses as a function. If `n` is a variable, it is none.
+    // `vector<int> v(n);` parses as a function. It is none if `n` is a variable, and seldom
+    // one if its type is a class.
     for (const SyntaxNode& word : declarator.parameters->subtree()) {
       if (!word.is("type_identifier") || !variables_.is_local(variables_.find(word.text))) continue;
       effects.accesses.push_back({{variables_.find(word.text)}, Mode::read});
       has_value = true;
     }
+    has_value |= type != nullptr && !type->is("primitive_type", "sized_type_specifier");
     if (!has_value) return;
   }
   if (declarator.is_reference && value != nullptr && value->is("identifier")) {
     return variables_.declare(declarator.name->text, variables_.find(value->text));
   }
   const uint32_t variable = define(*declarator.name);
-  if (declarator.points) pointers_[variable].is_array = declarator.is_array;
+  if (declarator.indirections > 0 || (value != nullptr && takes_address(*value))) {
+    pointers_[variable] = {declarator.is_array, std::max(declarator.indirections, 1)};
+  }
   note_target(variable, value);
 }
 

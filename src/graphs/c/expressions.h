@@ -16,7 +16,7 @@ namespace magnet::c {
 struct Declarator {
   const SyntaxNode* name = nullptr;        // null if it is abstract or broken
   const SyntaxNode* parameters = nullptr;  // if it declares a function
-  bool points = false;                     // it is a pointer or an array
+  int indirections = 0;                    // its pointers and dimensions
   bool is_array = false;
   bool is_reference = false;
 
@@ -54,7 +54,8 @@ class Expressions {
 
   struct Pointer {
     bool is_array = false;
-    std::vector<uint32_t> targets;  // what the text so far has made it point into
+    int indirections = 1;
+    std::vector<uint32_t> targets = {};  // what the text so far has made it point into
   };
 
   void declare_one(const SyntaxNode& part, const SyntaxNode* type, bool has_value,

@@ -89,15 +89,27 @@ class Lowering {
   // Finds the functions in a file, a namespace, a class or a template, and in every branch of #if.
   void lower_definitions(const SyntaxNode& parent) {
     for (const SyntaxNode* node = &parent + 1; node != parent.end(); ++node) {
-      if (node->is("function_definition")) {
+      // A macro after a namespace's name makes it parse as a function.
+      if (node->is("function_definition") && text_of(node->child("type")) != "namespace") {
         lower_definition(*node);
         node = node->end() - 1;
+      } else if (node->is("field_declaration_list")) {
+        declare_fields(*node);
       } else if (node->is("declaration") && node->child("declarator") != nullptr) {
         if (const SyntaxNode* type = node->child("type")) lower_type(*type);
         Effects unused;
         expressions_.declare(*node, false, unused);
         node = node->end() - 1;
       }
+    }
+  }
+
+  void declare_fields(const SyntaxNode& list) {
+    for (const SyntaxNode* field : list.named_children()) {
+      if (!field->is("field_declaration")) continue;
+      const Declarator declarator(field->child("declarator"));
+      variables_.declare_field({}, text_of(declarator.name),
+                               unqualified_name(field->child("type")));
     }
   }
 
@@ -303,7 +315,8 @@ class Lowering {
   static bool ends_program(const SyntaxNode& statement) {
     const SyntaxNode& call = (&statement)[1];
     const std::string_view name = unqualified_name(call.child("function"));
-    return call.is("call_expression") && (name == "exit" || name == "abort");
+    return call.is("call_expression") && (name == "exit" || name == "abort") &&
+           !call.child("function")->is("field_expression");
   }
 
   LabelId label_named(const SyntaxNode& statement) {

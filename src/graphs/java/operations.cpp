@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "graphs/java/expressions.h"
-#include "graphs/semantic/ssa.h"
 
 namespace magnet::java {
 namespace {
@@ -151,8 +150,10 @@ class Operations::Translation {
     }
     if (node.is("method_invocation")) {
       const SyntaxNode* object = node.child("object");
+      const bool has_receiver =
+          object != nullptr && !names_class(object) && !object->is("this", "super");
       return {add({Form::call, text_of(node.child("name")), names_class(object) ? object->text : "",
-                   kUnknownType, 0, std::move(operands)})};
+                   kUnknownType, 0, std::move(operands), has_receiver})};
     }
     if (node.is("object_creation_expression")) {
       const std::string_view type = type_name(node.child("type"));
@@ -177,7 +178,7 @@ class Operations::Translation {
         {"lambda_expression", {"lambda", kUnknownType}},
         {"method_reference", {"lambda", kUnknownType}},
         {"this", {"this", kUnknownType}},
-        {"return_statement", {ssa::kReturn, {}}},
+        {"return_statement", {"ret", {}}},
         {"throw_statement", {"throw", {}}},
         {"assert_statement", {"assert", {}}}};
     const auto found = plain.find(node.kind);

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -131,9 +132,10 @@ const fs::path& Compiler::precompiled_prelude(const std::string& dialect) const 
 }
 
 const std::vector<std::string>& Compiler::dialects_for(Language language) const {
-  // File endings often lie about the language, so each list has both.
-  static const std::vector<std::string> for_c = {"gnu89", "gnu17", "gnu++98"};
-  static const std::vector<std::string> for_cpp = {"gnu++98", "gnu89", "gnu++20"};
+  // File endings often lie about the language, so each list has both. C89 comes late, because
+  // it keeps a loop's variable alive after the loop, which changes what newer code means.
+  static const std::vector<std::string> for_c = {"gnu17", "gnu89", "gnu++98"};
+  static const std::vector<std::string> for_cpp = {"gnu++98", "gnu17", "gnu89", "gnu++20"};
   return !options_.dialects.empty() ? options_.dialects : language == Language::c ? for_c : for_cpp;
 }
 
@@ -143,32 +145,48 @@ void Compiler::check(Language language) const {
 }
 
 FilterResult Compiler::attempt(std::string_view source, const std::string& dialect,
+                               bool with_prelude, const fs::path& folder,
                                const std::vector<std::string>& guessed) const {
   std::vector<std::string> words = command(dialect, false);
   // Most such names are the sizes of arrays. They differ, in case they label a switch.
   int value = 100;
-  for (const std::string& name : guessed) words.push_back(fmt::format("-D{}={}", name, value++));
-  words.insert(words.end(),
-               {"-include-pch", precompiled_prelude(dialect), "-emit-llvm", "-o", "-", "-"});
+  for (const std::string& name : guessed) {
+    const bool is_zero = name == "false" || name == "FALSE" || name == "nullptr";
+    const bool is_one = name == "true" || name == "TRUE";
+    words.push_back(fmt::format("-D{}={}", name, is_zero ? 0 : is_one ? 1 : value++));
+  }
+  if (with_prelude) words.insert(words.end(), {"-include-pch", precompiled_prelude(dialect)});
+  if (!folder.empty()) words.push_back("-iquote" + folder.string());
+  // A fragment may be a static function or a class that nothing calls.
+  words.insert(words.end(), {"-femit-all-decls", "-emit-llvm", "-o", "-", "-"});
   FilterResult result = run_filter(words, source, {options_.seconds, kMaxMemory, kMaxBitcodeBytes});
   if (!result.passed_limit.empty()) throw Uncompilable("clang took " + result.passed_limit);
   return result;
 }
 
-Compiled Compiler::compile(std::string_view source, Language language) const {
+Compiled Compiler::compile(std::string_view source, Language language,
+                           const fs::path& folder) const {
   const std::vector<std::string>& dialects = dialects_for(language);
+  // The usual prelude's names may clash with those of a program that brings its own headers.
+  const bool may_stand_alone =
+      !options_.prelude && source.find("#include") != std::string_view::npos;
   std::vector<std::string> failures;
   std::vector<std::vector<std::string>> undeclared;
   for (const std::string& dialect : dialects) {
-    FilterResult result = attempt(source, dialect, {});
+    FilterResult result = attempt(source, dialect, true, folder, {});
     if (result.status == 0) return {std::move(result.output), {}};
     failures.push_back(fmt::format("{}: {}", dialect, first_error(result)));
     add_undeclared(result.errors, undeclared.emplace_back());
+    if (may_stand_alone) result = attempt(source, dialect, false, folder, {});
+    if (result.status == 0) return {std::move(result.output), {}};
   }
-  for (size_t i = 0; options_.guesses && i < dialects.size(); ++i) {
+  std::vector<size_t> fewest_first(options_.guesses ? dialects.size() : 0);
+  std::iota(fewest_first.begin(), fewest_first.end(), 0);
+  std::ranges::stable_sort(fewest_first, {}, [&](size_t i) { return undeclared[i].size(); });
+  for (const size_t i : fewest_first) {
     // One undeclared name can hide another in the same declaration.
     for (int round = 0; round < kGuessingRounds && !undeclared[i].empty(); ++round) {
-      FilterResult result = attempt(source, dialects[i], undeclared[i]);
+      FilterResult result = attempt(source, dialects[i], true, folder, undeclared[i]);
       if (result.status == 0) return {std::move(result.output), std::move(undeclared[i])};
       if (!add_undeclared(result.errors, undeclared[i])) break;
     }

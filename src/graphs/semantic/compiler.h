@@ -38,15 +38,17 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();
 
-  // Throws Uncompilable with each dialect's first error, or InputError if clang or the prelude is
-  // at fault.
-  Compiled compile(std::string_view source, Language language) const;
+  // `folder` holds the source's own headers. Throws Uncompilable with each dialect's first error,
+  // or InputError if clang or the prelude is at fault.
+  Compiled compile(std::string_view source, Language language,
+                   const std::filesystem::path& folder = {}) const;
 
   // Throws those InputErrors now.
   void check(Language language) const;
 
  private:
-  FilterResult attempt(std::string_view source, const std::string& dialect,
+  FilterResult attempt(std::string_view source, const std::string& dialect, bool with_prelude,
+                       const std::filesystem::path& folder,
                        const std::vector<std::string>& guessed) const;
   const std::vector<std::string>& dialects_for(Language language) const;
   std::vector<std::string> command(const std::string& dialect, bool for_header) const;

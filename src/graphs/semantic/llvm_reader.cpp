@@ -7,6 +7,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Demangle/Demangle.h>
@@ -16,8 +17,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 #include <unordered_set>
+
+#include "graphs/source_text.h"
 
 namespace magnet {
 namespace {
@@ -192,6 +196,8 @@ ssa::Value constant_or_input(LLVMValueRef value) {
       // Escaped, since its bytes need not be text.
       constant.detail = fmt::format("{:?}", std::string_view(text, length > 0 ? length - 1 : 0));
     }
+  } else if (LLVMIsAFunction(value) != nullptr) {
+    constant.detail = function_name(value);
   } else if (LLVMIsAConstantInt(value) != nullptr && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64) {
     constant.detail = std::to_string(LLVMConstIntGetSExtValue(value));
   } else if (LLVMIsAConstantFP(value) != nullptr) {
@@ -204,9 +210,9 @@ ssa::Value constant_or_input(LLVMValueRef value) {
 bool is_own(LLVMValueRef function, std::string_view main_file) {
   if (LLVMIsDeclaration(function) != 0) return false;
   const std::string name = function_name(function);
-  if (name.starts_with("std::") || name.starts_with("__") || name.starts_with("_GLOBAL__")) {
-    return false;
-  }
+  const bool is_generated = name.starts_with("__cxx_") || name.starts_with("_GLOBAL__");
+  const bool is_reserved = name.starts_with("std::") || name.starts_with("__");
+  if (is_generated || (is_reserved && LLVMGetDebugLocLine(function) == 0)) return false;
   unsigned length = 0;
   const char* name_of_file = LLVMGetDebugLocFilename(function, &length);
   const std::filesystem::path file(std::string_view(name_of_file, length));
@@ -257,6 +263,7 @@ class FunctionReader {
     if (is_new) {
       out_.values.push_back(LLVMIsAInstruction(value) != nullptr ? ssa::Value()
                                                                  : constant_or_input(value));
+      if (own_functions_.contains(value)) out_.values.back().callees = {own_functions_.at(value)};
     }
     return entry->second;
   }
@@ -287,6 +294,8 @@ class FunctionReader {
                      .type = type_name(LLVMTypeOf(instruction)),
                      .name = variable_name(instruction),
                      .line = LLVMGetDebugLocLine(instruction)};
+    value.returns =
+        LLVMIsAReturnInst(instruction) != nullptr && LLVMGetNumOperands(instruction) > 0;
     std::vector<LLVMValueRef> operands;
     if (LLVMIsAPHINode(instruction) != nullptr) {
       value.form = Form::phi;
@@ -356,6 +365,13 @@ std::string llvm_version() {
 }
 
 std::vector<ssa::Function> read_llvm(std::string_view bytes) {
+  // The upgrade of debug information aborts the process if a module is not valid.
+  static std::once_flag configured;
+  std::call_once(configured, [] {
+    constexpr std::array kWords = {"magnet", "-disable-auto-upgrade-debug-info"};
+    LLVMParseCommandLineOptions(kWords.size(), kWords.data(), "");
+  });
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   // By default LLVM prints a diagnostic, and exits if it is an error.
   LLVMContextSetDiagnosticHandler(context.get(), [](LLVMDiagnosticInfoRef, void*) {}, nullptr);
@@ -378,7 +394,8 @@ std::vector<ssa::Function> read_llvm(std::string_view bytes) {
     numbers[function] = own.size();
     own.push_back(function);
   }
-  if (own.empty()) throw Uncompilable("it defines no function");
+  if (own.empty())
+    throw Uncompilable("it defines no function, or only templates that nothing uses");
   std::vector<ssa::Function> functions;
   for (LLVMValueRef function : own) {
     simplify(function);

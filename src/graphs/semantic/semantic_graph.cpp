@@ -57,10 +57,13 @@ class Builder {
           const Places& there = places_[callee];
           const std::vector<uint32_t>& parameters = functions_[callee].parameters;
           add_edge(here.nodes[call], there.blocks.front());
+          if (value.form == Form::constant) continue;  // the function is only named
           for (const uint32_t exit : there.returns) add_edge(exit, here.nodes[call]);
-          // From the right, since a Java call may begin with its receiver.
-          for (size_t i = 1; i <= std::min(parameters.size(), value.operands.size()); ++i) {
-            add_edge(here.results[value.operands.end()[-i]], there.nodes[parameters.end()[-i]]);
+          // The last parameter takes any arguments beyond it.
+          for (size_t i = value.first_argument; i < value.operands.size() && !parameters.empty();
+               ++i) {
+            const size_t place = std::min(i - value.first_argument, parameters.size() - 1);
+            add_edge(here.results[value.operands[i]], there.nodes[parameters[place]]);
           }
         }
       }
@@ -139,7 +142,7 @@ class Builder {
           if (function.values[operand].form >= Form::constant) place(operand, line);
         }
         place(index, line);
-        if (value.kind == ssa::kReturn && !value.operands.empty()) {
+        if (value.returns) {
           places.returns.push_back(places.nodes[index]);
         }
       }

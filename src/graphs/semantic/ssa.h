@@ -19,11 +19,11 @@ struct Value {
   std::string name = {};    // of the variable that holds it, if known
   uint32_t line = 0;
   std::vector<uint32_t> operands = {};
-  std::vector<uint32_t> callees = {};  // functions of the same fragment
+  std::vector<uint32_t> callees = {};  // functions of the same fragment, called or named
+  size_t first_argument = 0;           // among the operands of a call, after any receiver
+  bool returns = false;                // its operand goes to the function's caller
 };
 
-// The opcode that hands a value to the caller.
-inline constexpr const char* kReturn = "ret";
 // The kind of a call whose callee is in the fragment or is computed, and whose name says nothing.
 inline constexpr const char* kCall = "call";
 

@@ -144,6 +144,7 @@ class Construction {
           break;
         case Operation::Form::compute:
           value.kind = operation.word;
+          value.returns = step.returns_value && &operation == &step.code.back();
           break;
       }
       if (value.form == Form::operation) out_.blocks[block].values.push_back(out_.values.size());
@@ -156,6 +157,7 @@ class Construction {
       if (functions_[callee].name == call.word) value.callees.push_back(callee);
     }
     value.detail.clear();
+    value.first_argument = call.has_receiver ? 1 : 0;
     value.kind = !value.callees.empty() ? ssa::kCall
                  : call.detail.empty()  ? fmt::format("{}()", call.word)
                                         : fmt::format("{}.{}()", call.detail, call.word);

@@ -59,7 +59,8 @@ struct CpuMessages : torch::autograd::Function<CpuMessages> {
 at::Tensor gather_messages(const at::Tensor& ends, const at::Tensor& by_type,
                            const EdgeBatch& edges) {
   // Given the size of its result, repeat_interleave need not wait for the device.
-  const at::Tensor targets = at::repeat_interleave(edges.offsets.diff(), edges.sources.size(0));
+  const at::Tensor targets =
+      at::repeat_interleave(edges.offsets.diff(), std::optional(edges.sources.size(0)));
   const auto halves = ends.to(by_type.scalar_type()).chunk(2, 1);
   const at::Tensor messages = halves[0].index_select(0, targets) +
                               halves[1].index_select(0, edges.sources) +

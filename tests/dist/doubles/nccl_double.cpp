@@ -35,7 +35,7 @@ thread_local int current_device = std::this_thread::get_id() == main_thread ? kD
 // Never freed, so that a use after ncclCommAbort is reported and not undefined.
 std::list<FakeComm> comms;
 
-MPI_Datatype mpi_type_of(ncclDataType_t type) {
+MPI_Datatype datatype_of(ncclDataType_t type) {
   if (type == ncclUint8) return MPI_BYTE;
   if (type == ncclInt64) return MPI_INT64_T;
   return type == ncclFloat32 ? MPI_FLOAT : MPI_DOUBLE;
@@ -122,7 +122,7 @@ ncclResult_t ncclAllReduce(const void* in, void* out, size_t count, ncclDataType
                            ncclRedOp_t /*operation*/, ncclComm_t comm, cudaStream_t stream) {
   EXPECT_EQ(in, out);
   return enqueue("ncclAllReduce", comm, stream, [=] {
-    MPI_Iallreduce(MPI_IN_PLACE, out, static_cast<int>(count), mpi_type_of(type), MPI_SUM,
+    MPI_Iallreduce(MPI_IN_PLACE, out, static_cast<int>(count), datatype_of(type), MPI_SUM,
                    comm->ranks, &stream->kernel);
   });
 }
@@ -131,7 +131,7 @@ ncclResult_t ncclBroadcast(const void* in, void* out, size_t count, ncclDataType
                            ncclComm_t comm, cudaStream_t stream) {
   EXPECT_EQ(in, out);
   return enqueue("ncclBroadcast", comm, stream, [=] {
-    MPI_Ibcast(out, static_cast<int>(count), mpi_type_of(type), root, comm->ranks, &stream->kernel);
+    MPI_Ibcast(out, static_cast<int>(count), datatype_of(type), root, comm->ranks, &stream->kernel);
   });
 }
 
