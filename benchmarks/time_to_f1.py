@@ -1,6 +1,6 @@
 """Trains a config once for each set of overrides, and prints when validation first reaches an F1.
 
-    python -m time_to_f1 configs/fast.yaml DATA --f1 0.9 0.95 --set eval.every_steps=50 \\
+    python -m time_to_f1 configs/reduced.yaml DATA --f1 0.9 0.95 --set eval.every_steps=50 \\
         --trial train.sampler=random --trial train.sampler=block train.block_fragments=16
 
 Wall seconds run from the launch, and include validation and saving. Training seconds are magnet's

@@ -99,7 +99,7 @@ class Seed(nn.Module):
 
     def attend(self, h: Tensor, counts: list[int]) -> Tensor:
         """One matrix of cosines serves both directions of a pair."""
-        states, units = h.split(counts), functional.normalize(h).split(counts)
+        states, units = torch.split(h, counts), torch.split(functional.normalize(h), counts)
         means = []
         for a in range(0, len(counts), 2):
             logits = self.config["model.attention_scale"] * (units[a] @ units[a + 1].T)

@@ -73,6 +73,7 @@ std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowere
     return read_llvm(compiled.bitcode);
   }
   std::vector<ssa::Function> functions;
+  functions.reserve(lowered.functions.size());
   for (const Function& function : lowered.functions) {
     functions.push_back(construct_ssa(lowered.functions, functions.size(),
                                       control_flow(function, options.max_flow_edges),

@@ -36,12 +36,14 @@ std::vector<std::string> describing_columns(const Plan& plan) {
 Table leaderboard_table(const Plan& plan, const History& history) {
   Table table{"leaderboard", "By validation F1", describing_columns(plan)};
   table.columns.insert(table.columns.begin(), "rank");
-  table.columns.insert(table.columns.end(), {"rung", "seeds", "F1", "std"});
+  // The scores come before the parameters, which may be too many for the page's width.
+  table.columns.insert(table.columns.begin() + 2, {"F1", "std", "seeds", "rung"});
   for (const sweep::Standing& standing : leaderboard(plan, history)) {
     std::vector<Table::Cell> row = describing_cells(plan, standing.candidate);
     row.insert(row.begin(), table.rows.size() + 1);
-    row.insert(row.end(), {standing.rung + 1, standing.seeds, standing.mean_f1,
-                           standing.spread ? Json(*standing.spread) : Json()});
+    row.insert(row.begin() + 2,
+               {standing.mean_f1, standing.spread ? Json(*standing.spread) : Json(), standing.seeds,
+                standing.rung + 1});
     table.rows.push_back(std::move(row));
   }
   return table;

@@ -103,7 +103,7 @@ def test_a_sweeps_page_has_the_leaderboard_and_a_chart_for_each_parameter(
     charts = show(browser, out, "--tables", "csv,markdown,latex")
     assert sorted(charts) == ["model.views", "optimizer.learning_rate", "variant"]
     first = cells(browser, "leaderboard")[1]
-    assert (first[1], first[-2]) == (leader["variant"], f"{leader['mean_f1']:.4f}")
+    assert (first[1], first[2]) == (leader["variant"], f"{leader['mean_f1']:.4f}")
 
     assert {path.suffix for path in out.glob("tables/leaderboard.*")} == {".csv", ".md", ".tex"}
     with (out / "tables/test-results.csv").open() as file:

@@ -135,8 +135,11 @@ def test_a_thousand_trials_are_planned_within_five_seconds(sweep):
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("configs/sweeps/*.yaml")), ids=lambda f: f.name)
-def test_a_bundled_sweep_can_be_planned(file, example_data, tmp_path):
-    state = magnet_json("sweep", file, f"data={example_data}", f"out={tmp_path}", "--plan")
+def test_a_bundled_sweep_can_be_planned(file, tmp_path):
+    corpus, data = ROOT / "examples/corpus", tmp_path / "data"
+    nested = [f"--pairs=first{count}={corpus}/train.csv" for count in range(15, 76, 15)]
+    magnet("preprocess", corpus, "--out", data, *nested)
+    state = magnet_json("sweep", file, f"data={data}", f"out={tmp_path / 'sweep'}", "--plan")
     assert state["status"]["pending"] == state["trials"] > 1
 
 

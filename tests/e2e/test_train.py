@@ -156,3 +156,9 @@ def test_the_logs_say_where_the_time_went(run):
         assert min(seconds["forward"], seconds["backward"], seconds["optimizer"]) > 0
         assert row["data_wait_share"] == pytest.approx(seconds["data"] / sum(seconds.values()))
         assert sum(seconds.values()) <= row["pairs"] / row["pairs_per_second"] * 1.01
+
+
+@pytest.mark.parametrize("config", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
+def test_a_bundled_config_passes_its_checks(config, example_data, tmp_path):
+    magnet("train", config, f"data={example_data}", f"out={tmp_path / 'run'}", "--check")
+    assert not (tmp_path / "run").exists()
