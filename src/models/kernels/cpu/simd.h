@@ -4,6 +4,10 @@
 // has internal linkage and calls no inline library function: the linker must never hand AVX-512
 // code to a caller that was compiled for less.
 
+#ifdef __AVX512BW__
+#include <immintrin.h>
+#endif
+
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -41,6 +45,10 @@ constexpr int64_t round_up(int64_t count, int64_t multiple) {
   return (count + multiple - 1) / multiple * multiple;
 }
 
+[[maybe_unused]] constexpr uint64_t first_bits(int64_t count) {
+  return (uint64_t{1} << count) - 1;
+}
+
 // The first `bytes` bytes, at most a whole `Packed`, and zeros after them.
 template <class Packed>
 [[gnu::always_inline]] inline Packed load_bytes(const void* from, int64_t bytes) {
@@ -49,8 +57,17 @@ template <class Packed>
     __builtin_memcpy(&whole, from, sizeof whole);
     return whole;
   }
+  if (bytes <= 0) return Packed{};
+#ifdef __AVX512BW__
+  // A width that the lanes do not divide meets this in every row, and memcpy would be a call.
+  if constexpr (sizeof(Packed) == 64) {
+    return __builtin_bit_cast(Packed, _mm512_maskz_loadu_epi8(first_bits(bytes), from));
+  } else if constexpr (sizeof(Packed) == 32) {
+    return __builtin_bit_cast(Packed, _mm256_maskz_loadu_epi8(first_bits(bytes), from));
+  }
+#endif
   Packed part = {};
-  if (bytes > 0) __builtin_memcpy(&part, from, bytes);
+  __builtin_memcpy(&part, from, bytes);
   return part;
 }
 
@@ -59,6 +76,13 @@ template <class Packed>
   if (bytes >= int64_t{sizeof(Packed)}) [[likely]] {
     __builtin_memcpy(to, &packed, sizeof packed);
   } else if (bytes > 0) {
+#ifdef __AVX512BW__
+    if constexpr (sizeof(Packed) == 64) {
+      return _mm512_mask_storeu_epi8(to, first_bits(bytes), __builtin_bit_cast(__m512i, packed));
+    } else if constexpr (sizeof(Packed) == 32) {
+      return _mm256_mask_storeu_epi8(to, first_bits(bytes), __builtin_bit_cast(__m256i, packed));
+    }
+#endif
     const Packed part = packed;
     __builtin_memcpy(to, &part, bytes);
   }
