@@ -28,9 +28,10 @@ lint:
 cuda:
 	@$(call compile,cuda,cuda,magnet)
 
-# Open MPI does not run under AddressSanitizer, so the tests with several ranks stay out.
+# Open MPI does not run under AddressSanitizer, so the tests with several ranks stay out. So do
+# those on a large data set, which take minutes there and reach no other reader.
 sanitize:
 	@$(call compile,cpu,sanitize)
 	scripts/with-env cpu ctest --test-dir build/sanitize --output-on-failure --parallel $$(nproc)
 	MAGNET_BUILD=build/sanitize scripts/with-env dev pytest tests/e2e/test_graph.py \
-		tests/e2e/test_preprocess*.py -k "not ranks"
+		tests/e2e/test_preprocess*.py -k "not (ranks or killed or h5py)"

@@ -80,3 +80,9 @@ def preprocess_with(folder, **splits):
         (source / f"{name}.csv").write_text("\n".join([header, *lines[chosen]]))
     magnet("preprocess", source, "--out", folder / "data")
     return folder / "data"
+
+
+def printed_types(text):
+    """The clones and the found ones of each type, from the table in `text`."""
+    cells = (line.split() for line in text.partition("type     clones")[2].splitlines()[1:7])
+    return {row[0]: row[1:3] for row in cells}

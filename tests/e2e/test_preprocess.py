@@ -113,6 +113,12 @@ def test_h5py_reads_the_graphs_by_the_documentation(large_source, large_data, do
     record = json.loads((large_source / "data.jsonl").read_text().splitlines()[-1])
     assert name == record["idx"]
     (tmp_path / "F.java").write_text(record["func"])
+    nodes, edges = graphs.pop("semantic")
+    for place, variant in enumerate(["types", "identifiers"]):
+        [shown] = magnet_json("graph", tmp_path / "F.java", "--view=semantic", "--variant", variant)
+        stored = [(kind, [own[place]] if kind == "variable" else own) for kind, own in nodes]
+        assert stored == [(node["kind"], node["tokens"]) for node in shown["nodes"]]
+        assert edges == [(a, b) for a, b, _ in shown["edges"]]
     for view, (nodes, edges) in graphs.items():
         [shown] = magnet_json("graph", tmp_path / "F.java", "--view", view)
         above = int(view == "ast")  # a stored tree has the file's root above the method

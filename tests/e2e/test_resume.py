@@ -99,7 +99,7 @@ def test_falling_back_takes_the_model_and_the_logs_back_too(copy, example_data):
     train(example_data, copy, *RECIPE, "train.max_steps=12", ranks=2)
     assert [row["step"] for row in rows(copy)] == list(range(2, 13, 2))
     best = next(row for row in rows(copy, "validation.jsonl") if row["step"] == best_step(copy))
-    result = magnet_json("eval", copy, "--data", example_data, "--split", "valid")
+    result = magnet_json("eval", copy, "--data", example_data, "--split", "valid", "--brief")
     assert result == {key: best[key] for key in result}
 
 

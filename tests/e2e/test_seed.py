@@ -14,7 +14,7 @@ from peer.seed import Seed, pack
 from peer.shards import Dataset
 from peer.training import Loss
 
-SMALL = ["model.width=20", "train.log_every=1", "train.precision=fp32", "train.batch_size=8"]
+SMALL = ["model.width=20", "train.log_every=1", "train.precision=fp64", "train.batch_size=8"]
 PAIRS = 12
 
 
@@ -33,7 +33,7 @@ def run(example_data, tmp_path_factory):
 @pytest.mark.parametrize("variant", ["operations", "types", "identifiers"])
 def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, variant):
     settings = [f"model.variant={variant}", "model.attention_scale=3", "eval.final_splits="]
-    train(example_data, tmp_path, *settings)
+    train(example_data, tmp_path, *settings, "train.precision=fp32")
     path, out = tmp_path / "model.safetensors", tmp_path / "probe.safetensors"
     words = [path, example_data, "test", str(PAIRS), "0", out, "train.precision=fp64"]
     subprocess.run([BUILD / "probe", *words], check=True)
@@ -52,11 +52,11 @@ def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, v
 def test_two_ranks_that_resume_follow_one_that_does_not(run, example_data, tmp_path):
     train(example_data, tmp_path, "train.max_steps=3", ranks=2)
     assert "resuming after step 3" in train(example_data, tmp_path, ranks=2).stderr
-    assert losses(tmp_path) == pytest.approx(losses(run), abs=1e-4)
+    assert losses(tmp_path) == pytest.approx(losses(run), abs=1e-7)
 
 
 def test_evaluation_and_the_report_do_without_an_embedding(run, example_data):
-    result = magnet_json("eval", run, "--data", example_data)
+    result = magnet_json("eval", run, "--data", example_data, "--precision", "fp64")
     assert result["f1"] == json.loads((run / "results.json").read_text())["test"]["f1"]
     assert result["map_at_r"] is None and result["baselines"]["embedding"] is None
     magnet("report", run)

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from machine import processes_of, require, require_root_and, wait_until
 from program import BUILD, ROOT
-from runs import SMALL, last_checkpoint, losses, steps_logged, train, train_arguments
+from runs import SMALL, last_checkpoint, losses, printed_types, steps_logged, train, train_arguments
 from slurm_cluster import CPUS, PROGRAMS, running_cluster
 
 from kill_and_resume import rank_pids
@@ -130,7 +130,7 @@ def test_the_pipeline_runs_from_source_to_test_table(user, launcher):
 
     assert "2 rank(s) over mpi" in user.log(jobs[1])
     assert (f"StepId={jobs[1]}.0" in user.cluster.log("slurmd")) == (launcher == "srun")
-    table = {line.split()[0]: line.split()[1:3] for line in user.log(jobs[2]).splitlines()[-6:]}
+    table = printed_types(user.log(jobs[2]))
     by_type = json.loads((folder / "run/results.json").read_text())["test"]["by_type"]
     assert table == {name: [str(t["pairs"]), str(t["found"])] for name, t in by_type.items()}
     assert len((folder / "predictions.txt").read_text().splitlines()) == 100

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from program import ROOT, magnet, magnet_json
-from runs import losses, preprocess_with, rows, scores, train, train_arguments
+from runs import losses, preprocess_with, printed_types, rows, scores, train, train_arguments
 
 NO_DROPOUT = "model.dropout=0"
 
@@ -22,7 +22,7 @@ def test_the_fast_recipe_learns_and_prints_the_table(example_data, tmp_path):
     table = train(example_data, tmp_path, *budget, "train.precision=auto", ranks=2).stdout
     result = magnet_json("eval", tmp_path, "--data", example_data, "--split", "train")
     assert result["f1"] > 0.8  # calling every pair a clone gives 0.5
-    printed = {line.split()[0]: line.split()[1:3] for line in table.splitlines()[-6:]}
+    printed = printed_types(table)
     by_type = json.loads((tmp_path / "results.json").read_text())["test"]["by_type"]
     assert list(printed) == ["T1", "T2", "VST3", "ST3", "MT3", "T4"]
     assert printed == {name: [str(t["pairs"]), str(t["found"])] for name, t in by_type.items()}
@@ -100,7 +100,7 @@ def test_validation_keeps_the_best_model_and_stops_early(example_data, tmp_path)
     assert [row["best"] for row in validations[-4:]] == [True, False, False, False]
     best = validations[-4]
     assert best["f1"] == max(row["f1"] for row in validations)
-    result = magnet_json("eval", tmp_path, "--data", example_data, "--split", "valid")
+    result = magnet_json("eval", tmp_path, "--data", example_data, "--split", "valid", "--brief")
     assert result == {key: best[key] for key in result}
 
 

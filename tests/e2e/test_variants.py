@@ -21,6 +21,7 @@ from peer.shards import Dataset
 
 PAIRS = 8
 STAGED = (
+    "train.precision=fp64",  # Adam's first steps on cross-attention magnify rounding
     "loss.embedding_weight=0.5",
     "loss.embedding_steps=8",
     "loss.matched_share=0.5",
@@ -123,7 +124,7 @@ def test_two_stages_train_alike_on_any_number_of_ranks_and_across_a_resume(examp
     train(example_data, one, *STAGED, "eval.every_steps=4")
     assert [row["step"] for row in rows(one, "validation.jsonl")] == [12, 16, 20]
     train(example_data, two, *STAGED, ranks=2)
-    assert losses(two) == pytest.approx(losses(one), abs=1e-4)
+    assert losses(two) == pytest.approx(losses(one), abs=1e-7)
 
     assert (
         "matching stays untrained"
