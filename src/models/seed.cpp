@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "models/kernels/attention.h"
+#include "models/kernels/contrast.h"
 #include "models/kernels/readout.h"
 #include "models/layers.h"
 #include "models/model.h"
@@ -39,7 +39,7 @@ class Seed final : public Model {
     at::Tensor h = encodings.states.index_select(0, batch.sources.rows);
     for (int64_t step = 0; step < shape_.steps; ++step) {
       const at::Tensor messages = sum_messages(ends_(h), by_type_, batch.edges, batch.graphs);
-      h = update_(at::cat({messages, h - attend_to_partner(h, batch)}, 1), h,
+      h = update_(beside_contrast(messages, h, batch, shape_.attention_scale), h,
                   update_.hidden_side(h));
     }
     const auto sides = output_(sum_nodes(gate_(h).sigmoid() * value_(h), batch.sides)).chunk(2);
@@ -47,18 +47,6 @@ class Seed final : public Model {
   }
 
  private:
-  // The mean of the other graph's nodes, weighted by the softmax of their cosines with this one.
-  at::Tensor attend_to_partner(const at::Tensor& h, const PairBatch& batch) const {
-    constexpr double kLeastSquaredLength = 1e-12;
-    const at::Tensor rows = h.unsqueeze(1);
-    const at::Tensor unit = rows * ((rows * rows).sum(2, true) + kLeastSquaredLength).rsqrt();
-    // With the halves exchanged, each graph faces its partner.
-    return segment_attention(unit, unit.roll(-batch.first_side_rows, 0),
-                             rows.roll(-batch.first_side_rows, 0), batch.graphs,
-                             batch.partner_graphs, shape_.attention_scale)
-        .squeeze(1);
-  }
-
   // A readout with no query is the mean.
   at::Tensor sum_nodes(const at::Tensor& nodes, const NodeSets& sets) const {
     const at::Tensor no_queries =

@@ -10,6 +10,7 @@
 
 #include "models/batch.h"
 #include "models/kernels/attention.h"
+#include "models/kernels/contrast.h"
 #include "models/kernels/gru.h"
 #include "models/kernels/messages.h"
 #include "models/kernels/readout.h"
@@ -156,6 +157,30 @@ class Kernel : public testing::TestWithParam<Target> {
 
   static constexpr double kScale = 0.3;
 };
+
+TEST_P(Kernel, EachNodeIsContrastedWithItsPartnerGraph) {
+  constexpr int64_t kWidth = 37;
+  const std::vector<int64_t> sizes = {1, 70, 19, 105};
+  PackedPairs packed;
+  packed.pairs = 2;
+  packed.graph_offsets = {0, 1, 71, 90, 195};
+  packed.rows.resize(packed.graph_offsets.back());
+  const PairBatch batch = upload(packed, placement());
+  const auto plain = [&](const Tensors& x) {
+    const Tensors graphs = x[1].split_with_sizes(sizes);
+    Tensors contrasts;
+    for (size_t own = 0; own < graphs.size(); ++own) {
+      const at::Tensor& other = graphs[(own + 2) % 4];
+      const at::Tensor cosines = at::cosine_similarity(graphs[own].unsqueeze(1), other, 2);
+      contrasts.push_back(graphs[own] - (kScale * cosines).softmax(1).mm(other));
+    }
+    return at::cat({x[0], at::cat(contrasts)}, 1);
+  };
+  for (const auto form : {beside_contrast, composed_contrast}) {
+    expect_same_function([&](const Tensors& x) { return form(x[0], x[1], batch, kScale); }, plain,
+                         {exact_input({195, kWidth}), exact_input({195, kWidth})});
+  }
+}
 
 TEST_P(Kernel, MessagesAreSummedOverEachNodesEdges) {
   constexpr int64_t kWidth = 37;

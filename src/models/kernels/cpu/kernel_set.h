@@ -3,6 +3,7 @@
 // Included once for each instruction set.
 
 #include "models/kernels/cpu/attention.h"
+#include "models/kernels/cpu/contrast.h"
 #include "models/kernels/cpu/gru.h"
 #include "models/kernels/cpu/kernels.h"
 #include "models/kernels/cpu/linear.h"
@@ -25,7 +26,9 @@ constexpr TypedKernels kTyped = {AttentionHead<Stored, Format>::forward,
                                  ReadoutKernel<Stored, Real>::backward,
                                  scatter<Real>,
                                  MessageKernel<Stored, Real>::forward,
-                                 MessageKernel<Stored, Real>::backward};
+                                 MessageKernel<Stored, Real>::backward,
+                                 ContrastKernel<Stored, Format>::forward,
+                                 ContrastKernel<Stored, Format>::backward};
 
 // `Bf16Format` is how products of bf16 values are computed.
 template <class Bf16Format>

@@ -107,6 +107,31 @@ struct MessageTask {
   void* d_by_type = nullptr;  // real
 };
 
+// out = [messages, states - means] for the rows of two graphs. A row's mean is that of the other
+// graph's states, weighted by the softmax of `scale` times their cosines with its own.
+struct ContrastTask {
+  static constexpr double kLeastSquaredLength = 1e-12;
+  struct Side {
+    int64_t first = 0;
+    int64_t rows = 0;
+  };
+
+  Side sides[2];
+  int64_t width = 0;
+  double scale = 1;
+  const void* messages = nullptr;
+  const void* states = nullptr;
+  void* units = nullptr;  // the states at length one
+  void* means = nullptr;
+  void* log_sums = nullptr;  // real, one a row
+  void* out = nullptr;
+  const void* d_out = nullptr;
+  void* d_messages = nullptr;
+  void* d_states = nullptr;
+  void* d_units = nullptr;  // working space, as is the next
+  void* d_means = nullptr;
+};
+
 struct TypedKernels {
   void (*attention)(const HeadTask&);
   void (*attention_backward)(const HeadTask&);
@@ -120,6 +145,8 @@ struct TypedKernels {
   void (*scatter)(const ScatterTask&);
   void (*messages)(const MessageTask&);
   void (*messages_backward)(const MessageTask&);
+  void (*contrast)(const ContrastTask&);
+  void (*contrast_backward)(const ContrastTask&);
 };
 
 // The same source, compiled for one instruction set.
