@@ -4,7 +4,9 @@ CMAKE_ARGS ?=
 DATA =
 export DATA
 
-.PHONY: build demo test lint cuda sanitize
+PREFIX = $(HOME)/.local
+
+.PHONY: build install package demo test lint cuda sanitize
 
 # $(call compile,ENVIRONMENT,PRESET[,TARGET])
 compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
@@ -13,6 +15,13 @@ compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_
 
 build:
 	@$(call compile,cpu,cpu,magnet)
+
+install:
+	@$(call compile,cpu,cpu,magnet magnet_api)
+	scripts/with-env cpu cmake --install build/cpu --prefix "$(PREFIX)"
+
+package:
+	packaging/conda/build
 
 demo: build
 	@scripts/demo "$$DATA"

@@ -32,7 +32,7 @@ function(magnet_grammar language version sha256)
   endif()
   file(GLOB files "${sources}/*.c")
   add_library(grammar_${language} STATIC ${files})
-  set_target_properties(grammar_${language} PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(grammar_${language} PROPERTIES UNITY_BUILD OFF POSITION_INDEPENDENT_CODE ON)
   target_include_directories(grammar_${language} PRIVATE "${sources}")
 endfunction()
 

@@ -23,6 +23,7 @@ dependencies:
   - libtree-sitter
   - llvmdev=22
   - clangxx=22
+  - libfaiss=1.9.*=*_cpu  # the cpu_mkl builds would bring a second, sequential MKL
   - xxhash
   - libcrc32c
   - gtest

@@ -9,6 +9,7 @@ dependencies:
   - python-xxhash
   - tensorboard
   - selenium
+  - jsonschema
   - pytest
   - ruff
   - mypy

@@ -12,8 +12,12 @@ refuse() {
 }
 
 # choose_build cpu|cuda: makes MAGNET_BUILD an absolute path, by default that of this variant.
+# Installed scripts have one program, whichever is asked for.
 choose_build() {
-  local build=${MAGNET_BUILD:-$MAGNET_ROOT/build/$1} target=build
+  local build=$MAGNET_ROOT/build/$1 target=build
+  [[ $MAGNET_ROOT != */share/magnet || -f $MAGNET_ROOT/CMakeLists.txt ]] ||
+    build=${MAGNET_ROOT%/share/magnet}/libexec/magnet
+  build=${MAGNET_BUILD:-$build}
   [[ $1 == cpu ]] || target=cuda
   [[ -x $build/magnet ]] || refuse "$build/magnet is missing: run 'make $target' first"
   [[ $build == /* ]] || build=$PWD/$build

@@ -9,15 +9,19 @@ Runs `magnet ARGS...` on N ranks. Ctrl-C or TERM lets them save, and gives statu
 Ctrl-\ ends them at once.
 
   --gpus LIST      The GPUs that each host's ranks take in order, such as 0,2; or `none`
-  --threads T      Threads of each rank in train and eval; by default they share out the cores
+  --threads T      Threads of each rank in train, eval and scan; by default they share out the cores
   --hostfile FILE  Deal the ranks to the hosts of this Open MPI host file
 
-MAGNET_BUILD names the build folder. The default is build/cuda if --gpus lists some, or if that is
-built and this machine has an NVIDIA GPU, and else build/cpu.
+MAGNET_BUILD names the build folder. In a checkout, the default is build/cuda if --gpus lists some,
+or if that is built and this machine has an NVIDIA GPU, and else build/cpu.
+
+Example: launch/local.sh --gpus 0,1 2 train configs/fast.yaml data=data/bcb out=runs/bcb
 END
 }
 
-MAGNET_ROOT=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+script=${BASH_SOURCE[0]}
+[[ ! -L $script ]] || script=$(readlink -f "$script")
+MAGNET_ROOT=$(CDPATH='' cd "$(dirname "$script")/.." && pwd)
 # shellcheck source=launch/common.sh
 source "$MAGNET_ROOT/launch/common.sh"
 

@@ -33,6 +33,22 @@ std::string read_file(const fs::path& path) {
   return std::move(content).str();
 }
 
+void require_place_for(const fs::path& file, const std::vector<fs::path>& in_use) {
+  if (file.empty()) return;
+  for (const fs::path& other : in_use) {
+    if (other.empty() ||
+        fs::weakly_canonical(fs::absolute(file)) != fs::weakly_canonical(fs::absolute(other)))
+      continue;
+    throw InputError("cannot write {}: this command already uses that file", file.string());
+  }
+  if (!fs::is_directory(fs::absolute(file).parent_path())) {
+    throw InputError("cannot write {}: its folder does not exist", file.string());
+  }
+  if (fs::exists(file) && !fs::is_regular_file(file)) {
+    throw InputError("cannot write {}: it is not a regular file", file.string());
+  }
+}
+
 int flush_to_disk(const fs::path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return errno;

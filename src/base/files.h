@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 
@@ -18,6 +19,11 @@ class UnreadableFile : public InputError {
 
 // Throws UnreadableFile, or InputError for a folder.
 std::string read_file(const std::filesystem::path& path);
+
+// Throws InputError unless `file` is empty, or can be written without harm to those `in_use`. For
+// finding that out before work that can take hours.
+void require_place_for(const std::filesystem::path& file,
+                       const std::vector<std::filesystem::path>& in_use);
 
 // Returns errno, or zero.
 int flush_to_disk(const std::filesystem::path& path);

@@ -47,7 +47,7 @@ void add_doctor_command(CLI::App& app, World& world, const Launch& launch) {
   command->add_option("settings", arguments->overrides,
                       "The job's train.device, train.precision, train.backend or train.threads");
   command->add_flag("--json", arguments->json, "Print the report as JSON");
-  command->footer("Start it as the job will be started: srun --mpi=pmix magnet doctor");
+  command->footer("Example, started as the job will be: srun --mpi=pmix magnet doctor");
   command->callback([arguments, &world, launch] { run_doctor(*arguments, world, launch); });
 }
 

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "dist/watchdog.h"
+#include "cli/runtime_options.h"
 #include "eval/evaluate.h"
 
 namespace magnet {
@@ -25,22 +25,6 @@ Report evaluate_watched(const EvalArguments& arguments, World& world) {
   return report;
 }
 
-void add_placement_options(CLI::App& command, EvalRequest& request) {
-  command.option_defaults()->always_capture_default();
-  command.add_option("--device", request.runtime.device)->check(CLI::IsMember(kDevices));
-  command
-      .add_option("--precision", request.runtime.precision, "auto follows the model's validation")
-      ->check(CLI::IsMember(kPrecisions));
-  command.add_option("--backend", request.runtime.backend)->check(CLI::IsMember(kBackends));
-  command.add_option("--threads", request.runtime.threads, "Of each rank; 0 shares out the cores")
-      ->check(CLI::Range(int64_t{0}, kMostThreads));
-  command.add_option("--batch-nodes", request.scoring.batch_nodes, "0 suits the device")
-      ->check(CLI::Range(0, 1 << 24));
-  command
-      .add_option("--memory-mb", request.scoring.memory_mb, "For the encodings that a rank keeps")
-      ->check(CLI::Range(1, 1 << 30));
-}
-
 }  // namespace
 
 void add_eval_command(CLI::App& app, World& world) {
@@ -51,8 +35,7 @@ void add_eval_command(CLI::App& app, World& world) {
   command->add_option("--data", request.data, "A preprocessed data set")->required();
   command->add_option("--split", request.split)->capture_default_str();
   CLI::Option* threshold =
-      command->add_option("--threshold", request.threshold, "Instead of the model's own")
-          ->check(CLI::Range(-1.0, 1.0));
+      add_threshold(*command, "--threshold", request.threshold, "Instead of the model's own");
   command->add_option("--tune-on", request.tune_on, "Choose the threshold on this other split")
       ->excludes(threshold);
   command->add_option("--clone-share", request.analysis.clone_share,
@@ -71,11 +54,7 @@ void add_eval_command(CLI::App& app, World& world) {
   command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");
   command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
   command->add_flag("--json", arguments->json, "Print the results as JSON");
-  add_placement_options(*command, request);
-  command
-      ->add_option("--timeout-seconds", arguments->timeout_seconds,
-                   "A stall ends the job within it")
-      ->check(CLI::Range(Watchdog::kLeastSeconds, 1e9));
+  add_scoring_options(*command, request.runtime, request.scoring, arguments->timeout_seconds);
   command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");
   command->callback([arguments, &world] {
     const Report report = evaluate_watched(*arguments, world);

@@ -37,8 +37,7 @@ View view_named(std::string_view name) {
 ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
   const std::string source = read_file(arguments.file);
   GraphOptions options = arguments.options;
-  options.language = arguments.language.value_or(
-      language_of(arguments.file).value_or(looks_like_c(source) ? Language::cpp : Language::java));
+  options.language = arguments.language.value_or(language_of(arguments.file, source));
   if (options.language == Language::llvm && view != View::semantic) {
     throw InputError("{} is LLVM IR, which has --view semantic alone", arguments.file.string());
   }
@@ -125,6 +124,7 @@ void add_graph_command(CLI::App& app) {
   add_limit("--max-bytes", options.max_source_bytes, "The largest file");
   add_limit("--max-nodes", options.max_ast_nodes, "The most syntax nodes in a function");
   add_limit("--max-edges", options.max_flow_edges, "The most edges in a function's other views");
+  command->footer("Example: magnet graph Sort.java --view dfg --dot | dot -Tsvg > sort.svg");
   command->callback([arguments] { run_graph(*arguments); });
 }
 

@@ -19,6 +19,7 @@ void add_inspect_command(CLI::App& app) {
   command->add_flag("--json", arguments->json, "Print one JSON object");
   command->add_flag("--no-audit", arguments->no_audit,
                     "Leave out the audit and the sizes of graphs, which read everything");
+  command->footer("Example: magnet inspect data/bcb --json");
   command->callback([arguments] {
     const Dataset data(arguments->folder, /*cache_bytes=*/0);
     data.verify();

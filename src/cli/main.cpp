@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <cstdio>
 #include <exception>
 #include <iostream>
@@ -5,12 +7,35 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "graphs/semantic/llvm_reader.h"
+
+#ifdef MAGNET_TORCH
+#include <torch/headeronly/version.h>
+
+#include "runtime/gpu.h"
+#include "scan/index.h"
+#endif
 
 namespace magnet {
 namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
+
+std::string describe_build() {
+  const auto optional = [](std::string_view name, const std::string& version) {
+    return version.empty() ? fmt::format("no {}", name) : fmt::format("{} {}", name, version);
+  };
+  std::vector<std::string> features = {"MPI", "HDF5", optional("LLVM", llvm_version())};
+#ifdef MAGNET_TORCH
+  features.insert(features.end(),
+                  {optional("LibTorch", TORCH_VERSION), optional("Faiss", scan::faiss_version()),
+                   built_with_cuda() ? "CUDA, NCCL" : "no CUDA, no NCCL"});
+#else
+  features.push_back(optional("LibTorch", ""));
+#endif
+  return fmt::format("magnet {}\nfeatures: {}", MAGNET_VERSION, fmt::join(features, ", "));
+}
 
 // Returns the exit status. The world is made in `place`, where it outlives an exception.
 int run(std::optional<World>& place, int argc, char** argv) {
@@ -23,8 +48,12 @@ int run(std::optional<World>& place, int argc, char** argv) {
   if (world.communicator().rank() != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) {
     throw std::runtime_error("cannot open /dev/null");
   }
-  CLI::App app("Trains and evaluates code-clone detectors.", "magnet");
-  app.set_version_flag("--version", "magnet " MAGNET_VERSION);
+  CLI::App app("Trains code-clone detectors, evaluates them, and searches code with them.",
+               "magnet");
+  app.set_version_flag("--version", describe_build);
+  app.footer(
+      "Example: magnet preprocess bcb --out data && magnet train configs/fast.yaml data=data "
+      "out=run");
   app.require_subcommand(1);
   add_graph_command(app);
   add_preprocess_command(app, world);
@@ -32,6 +61,8 @@ int run(std::optional<World>& place, int argc, char** argv) {
 #ifdef MAGNET_TORCH
   add_train_command(app, world);
   add_eval_command(app, world);
+  add_compare_command(app, world);
+  add_scan_command(app, world);
   add_sweep_command(app, world);
   add_report_command(app, world);
   add_doctor_command(app, world, launch);

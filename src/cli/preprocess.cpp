@@ -141,6 +141,7 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");
+  command->footer("Example: magnet preprocess path/to/bcb --out data/bcb");
   command->callback([arguments, &world] { run_preprocess(*arguments, world); });
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "data/fragment_list.h"
 #include "data/store/lru_cache.h"
 #include "data/store/manifest.h"
 #include "data/store/shards.h"
@@ -72,6 +73,18 @@ struct Dataset::State {
     }
   }
 
+  explicit State(FragmentList list)
+      : graph_ranges({}), resident(std::move(list.fragments)), fragments(0) {
+    index.ids.resize(resident.size());
+    index.classes.resize(resident.size());
+    index.token_hashes = std::move(list.token_hashes);
+    index.variable_counts = std::move(list.variable_counts);
+    index.strings = list.strings.strings();
+    for (const auto& fragment : resident) {
+      for (const StoredGraph& graph : *fragment) index.node_counts.push_back(graph.kinds.size());
+    }
+  }
+
   // A shard's checksum is checked before its first use, so that a large data set opens at once.
   std::shared_ptr<const ArrayReader> open(const FileEntry& shard) {
     if (auto reader = open_shards.find(&shard)) return reader;
@@ -93,6 +106,7 @@ struct Dataset::State {
   std::vector<bool> lacks_view;          // [fragments], or empty
   // For each split, and each pair that is left out, how many pairs are kept before it.
   std::vector<std::vector<uint64_t>> gaps;
+  std::vector<std::shared_ptr<const StoredFragment>> resident;  // all, if there is no folder
   LruCache<uint32_t, StoredFragment> fragments;
   LruCache<const FileEntry*, ArrayReader> open_shards{kMaxOpenShards};
   std::mutex opening;
@@ -101,6 +115,8 @@ struct Dataset::State {
 
 Dataset::Dataset(const std::filesystem::path& folder, size_t cache_bytes)
     : state_(std::make_unique<State>(folder, cache_bytes)) {}
+
+Dataset::Dataset(FragmentList list) : state_(std::make_unique<State>(std::move(list))) {}
 
 Dataset::~Dataset() = default;
 
@@ -153,6 +169,10 @@ const std::string& Dataset::fingerprint() const {
   return state_->fingerprint;
 }
 
+Reading Dataset::reading() const {
+  return state_->folder.empty() ? Reading() : Reading::from_json(state_->manifest.options);
+}
+
 const std::vector<std::string>& Dataset::strings() const {
   return state_->index.strings;
 }
@@ -182,6 +202,7 @@ uint32_t Dataset::variable_count(uint32_t index) const {
 }
 
 std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
+  if (state_->folder.empty()) return state_->resident.at(index);
   if (auto cached = state_->fragments.find(index)) return cached;
   const auto [shard, position] = state_->graph_ranges.locate(index);
   auto fragment = std::make_shared<const StoredFragment>(
@@ -192,6 +213,7 @@ std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
 }
 
 std::string Dataset::excerpt(uint32_t index) const {
+  if (state_->folder.empty()) return {};
   const auto [shard, position] = state_->graph_ranges.locate(index);
   return read_excerpt(*state_->open(state_->manifest.graph_shards[shard]), position);
 }

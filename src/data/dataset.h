@@ -8,10 +8,13 @@
 #include <vector>
 
 #include "data/pair.h"
+#include "data/reading.h"
 #include "data/split_info.h"
 #include "data/stored_fragment.h"
 
 namespace magnet {
+
+struct FragmentList;
 
 // A preprocessed data set, opened for reading. Any thread may call any method. A missing, damaged
 // or newer file is an InputError that names it.
@@ -19,6 +22,8 @@ class Dataset {
  public:
   // Graphs are kept in memory up to `cache_bytes`, and read again from their shards beyond that.
   explicit Dataset(const std::filesystem::path& folder, size_t cache_bytes = size_t{1} << 30);
+  // With no splits, ids, classes or code.
+  explicit Dataset(FragmentList list);
   ~Dataset();
 
   // Checks every file now, rather than each before its first use.
@@ -31,6 +36,7 @@ class Dataset {
   // A hash of the content, wherever the folder is and however many ranks wrote it.
   const std::string& fingerprint() const;
 
+  Reading reading() const;
   const std::vector<std::string>& strings() const;
 
   uint32_t fragment_count() const;

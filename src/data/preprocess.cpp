@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/json_line.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "data/stages/graph_stage.h"
-#include "data/stages/json_line.h"
 #include "data/stages/pair_stage.h"
 #include "graphs/semantic/llvm_reader.h"
 

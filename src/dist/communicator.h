@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -40,6 +41,23 @@ inline std::vector<int64_t> all_gather(Communicator& ranks, int64_t value) {
   values[ranks.rank()] = value;
   ranks.all_reduce(values.data(), values.size(), Element::int64);
   return values;
+}
+
+// Gives every rank the root's values. For communicators over host memory.
+template <class Contiguous>
+void broadcast_all(Communicator& ranks, Contiguous& values, int root) {
+  size_t size = values.size();
+  ranks.broadcast(&size, sizeof size, root);
+  values.resize(size);
+  ranks.broadcast(values.data(), size * sizeof(*values.data()), root);
+}
+
+// Every rank's `own`, in the order of ranks.
+inline std::vector<std::string> all_gather_text(Communicator& ranks, std::string own) {
+  std::vector<std::string> texts(ranks.size());
+  texts[ranks.rank()] = std::move(own);
+  for (int rank = 0; rank < ranks.size(); ++rank) broadcast_all(ranks, texts[rank], rank);
+  return texts;
 }
 
 // A process that works alone.

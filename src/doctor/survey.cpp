@@ -132,16 +132,6 @@ RankFacts own_facts(World& world, const RuntimeOptions& options) {
   return facts;
 }
 
-std::vector<std::string> all_gather_text(Communicator& ranks, const std::string& own) {
-  const std::vector<int64_t> sizes = all_gather(ranks, std::ssize(own));
-  std::vector<std::string> texts(sizes.size());
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    texts[rank] = rank == ranks.rank() ? own : std::string(sizes[rank], ' ');
-    ranks.broadcast(texts[rank].data(), texts[rank].size(), rank);
-  }
-  return texts;
-}
-
 }  // namespace
 
 Launch take_launch_from_environment() {

@@ -1,33 +1,13 @@
 #include "eval/evaluate.h"
 
-#include <cmath>
-
 #include "base/error.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "eval/judge.h"
-#include "models/model_file.h"
+#include "eval/loaded_model.h"
 
 namespace magnet {
 namespace {
-
-// Found out before the scoring, which can take hours.
-void require_place_for(const std::filesystem::path& file,
-                       const std::vector<std::filesystem::path>& in_use) {
-  namespace fs = std::filesystem;
-  if (file.empty()) return;
-  for (const fs::path& other : in_use) {
-    if (other.empty() ||
-        fs::weakly_canonical(fs::absolute(file)) != fs::weakly_canonical(fs::absolute(other)))
-      continue;
-    throw InputError("cannot write {}: this command already uses that file", file.string());
-  }
-  if (!fs::is_directory(fs::absolute(file).parent_path())) {
-    throw InputError("cannot write {}: its folder does not exist", file.string());
-  }
-  if (fs::exists(file) && !fs::is_regular_file(file)) {
-    throw InputError("cannot write {}: it is not a regular file", file.string());
-  }
-}
 
 SplitRoles choose_roles(const EvalRequest& request, const Provenance& model, const Dataset& data) {
   const bool is_own_data = model.data_fingerprint == data.fingerprint();
@@ -59,7 +39,7 @@ void require_both_labels(const SplitInfo& split) {
   }
 }
 
-Report evaluate(EvalRequest request, World& world) {
+Report evaluate(const EvalRequest& request, World& world) {
   const ModelFile file(request.model);
   Dataset data(request.data);
   data.require(file.config()->inputs().views);
@@ -68,8 +48,6 @@ Report evaluate(EvalRequest request, World& world) {
     throw InputError("split {} cannot choose the threshold by which it is judged", split.name);
   }
   if (!request.tune_on.empty()) require_both_labels(data.split(request.tune_on));
-  if (request.threshold && std::isnan(*request.threshold))
-    throw InputError("the threshold must be a number");
   if (const double share = request.analysis.clone_share; !(share >= 0 && share < 1))
     throw InputError("--clone-share must lie between 0 and 1, such as 0.137");
   if (request.analysis.rerank > 0 && !file.config()->has_embedding())
@@ -80,17 +58,13 @@ Report evaluate(EvalRequest request, World& world) {
   in_use.push_back(request.predictions);
   require_place_for(request.scores, in_use);
 
-  // A model that was validated in full precision gives the same figures again.
-  const Decision decision = file.decision();
-  if (request.runtime.precision == "auto" && decision.precision != "bf16") {
-    request.runtime.precision = "fp32";
-  }
-  const Runtime runtime(world, request.runtime);
-  const Detector detector = file.load(runtime.placement());
+  const LoadedModel loaded(file, world, request.runtime);
+  const Runtime& runtime = loaded.runtime;
+  const Detector& detector = loaded.detector;
   const Packer packer(data, detector.vocabulary, detector.config->inputs());
   Judge judge(*detector.model, packer, runtime, request.scoring, request.analysis, roles);
 
-  const double threshold = request.tune_on.empty() ? request.threshold.value_or(decision.threshold)
+  const double threshold = request.tune_on.empty() ? request.threshold.value_or(loaded.threshold)
                                                    : best_threshold(judge.scores(request.tune_on));
   Report report = judge.report(split.name, threshold);
   const ScoredPairs& scored = judge.scores(split.name);

@@ -28,7 +28,8 @@ const ScoredPairs& Judge::scores(const std::string& split) {
 
 const Embeddings& Judge::embeddings(const std::string& split) {
   if (const auto kept = embeddings_.find(split); kept != embeddings_.end()) return kept->second;
-  return embeddings_[split] = embed_split(model_, packer_, split, runtime_, scoring_);
+  return embeddings_[split] = embed_fragments(model_, packer_, packer_.data().fragments_of(split),
+                                              split, runtime_, scoring_);
 }
 
 Report Judge::report(const std::string& split, double threshold) {

@@ -115,14 +115,14 @@ class Scorer {
   }
 
   // This rank's vectors, with zeros where another rank's go.
-  at::Tensor embed(const std::vector<uint32_t>& fragments) const {
+  at::Tensor embed(const std::vector<uint32_t>& fragments, Progress& progress) const {
     const auto bounds = cut_into_runs(fragments.size(), batch_nodes_,
                                       [&](size_t at) { return packer_.node_count(fragments[at]); });
     const at::Tensor vectors =
         at::zeros({std::ssize(fragments), model_.embedding_width()}, at::device(placement_.device));
     for (size_t run = 0; run + 1 < bounds.size(); ++run) {
-      stop_if_signalled();
       const auto some = run_of(fragments, bounds, run);
+      progress.advance(some.size());
       if (some.empty() || static_cast<int>(run % runtime_.size()) != runtime_.rank()) continue;
       std::vector<int32_t> offsets = {0};
       for (const uint32_t fragment : some)
@@ -210,11 +210,12 @@ ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pa
   return scored;
 }
 
-Embeddings embed_split(const Model& model, const Packer& packer, const std::string& split,
-                       const Runtime& runtime, const ScoringOptions& options) {
+Embeddings embed_fragments(const Model& model, const Packer& packer,
+                           std::vector<uint32_t> fragments, const std::string& name,
+                           const Runtime& runtime, const ScoringOptions& options) {
   const at::NoGradGuard no_gradients;
-  std::vector<uint32_t> fragments = packer.data().fragments_of(split);
-  const at::Tensor vectors = Scorer(model, packer, runtime, options).embed(fragments);
+  Progress progress("embedding " + name, fragments.size());
+  const at::Tensor vectors = Scorer(model, packer, runtime, options).embed(fragments, progress);
   runtime.host().all_reduce(vectors.data_ptr(), vectors.numel(), Element::float32);
   const at::Tensor lengths = vectors.norm(2, {1}, /*keepdim=*/true);
   return {std::move(fragments), vectors / lengths.clamp_min(std::numeric_limits<float>::min())};

@@ -23,8 +23,9 @@ ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pa
                         const std::string& name, const Runtime& runtime,
                         const ScoringOptions& options);
 
-// Of the fragments that a split's pairs name. A collective, like score_split.
-Embeddings embed_split(const Model& model, const Packer& packer, const std::string& split,
-                       const Runtime& runtime, const ScoringOptions& options);
+// Of ascending fragments, which messages call `name`. A collective, like score_split.
+Embeddings embed_fragments(const Model& model, const Packer& packer,
+                           std::vector<uint32_t> fragments, const std::string& name,
+                           const Runtime& runtime, const ScoringOptions& options);
 
 }  // namespace magnet

@@ -7,8 +7,8 @@ else()
 endif()
 
 magnet_library(graphs
-  SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp fragment.cpp front_end.cpp language.cpp
-          printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
+  SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp definitions.cpp fragment.cpp
+          front_end.cpp language.cpp printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
           c/expressions.cpp c/lowering.cpp c/parser.cpp
           java/expressions.cpp java/lowering.cpp java/names.cpp java/operations.cpp java/parser.cpp
           java/renaming.cpp

@@ -17,7 +17,7 @@
 
 namespace magnet {
 
-Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes) {
+Lowered parse_source(std::string_view source, const GraphOptions& options, size_t max_nodes) {
   if (source.size() > options.max_source_bytes) throw Oversized(options.max_source_bytes, "bytes");
   if (options.language == Language::llvm) return {};
   if (source.substr(0, 4).find('\0') != std::string_view::npos) {
@@ -33,10 +33,8 @@ Lowered lower(std::string_view source, const GraphOptions& options, size_t max_n
   }
   const SyntaxTree& tree = lowered.tree;
   if (tree.damage == 0 && tree.root().first_named_child() == nullptr) {
-    return {ParseStatus::unparsable, "no code"};
+    return {ParseStatus::unparsable, kNoCode};
   }
-  lowered.functions = is_java ? java::lower(tree.root(), options.semantic != Semantic::none)
-                              : c::lower(tree.root());
   if (tree.damage == 0) return lowered;
 
   lowered.status = ParseStatus::recovered;
@@ -52,6 +50,16 @@ Lowered lower(std::string_view source, const GraphOptions& options, size_t max_n
     return {ParseStatus::unparsable, fmt::format("{}, and no {} parses", lowered.reason,
                                                  is_java ? "method or class" : "function")};
   }
+  return lowered;
+}
+
+Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes) {
+  Lowered lowered = parse_source(source, options, max_nodes);
+  if (lowered.tree.nodes.empty()) return lowered;
+  const SyntaxNode& root = lowered.tree.root();
+  lowered.functions = options.language == Language::java
+                          ? java::lower(root, options.semantic != Semantic::none)
+                          : c::lower(root);
   return lowered;
 }
 

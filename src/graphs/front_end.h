@@ -11,6 +11,8 @@
 
 namespace magnet {
 
+inline constexpr const char* kNoCode = "no code";
+
 // Source in the statement form, and how well it parsed. LLVM IR has no tree and no functions.
 struct Lowered {
   ParseStatus status = ParseStatus::clean;
@@ -21,7 +23,9 @@ struct Lowered {
   std::optional<CloneSignature> signature_before_renaming = std::nullopt;
 };
 
-// These two are all that tells languages apart. This one throws Oversized.
+// These three, and definitions.cpp, are all that tells languages apart. The first gives the tree
+// alone, and the second the functions too. Both throw Oversized.
+Lowered parse_source(std::string_view source, const GraphOptions& options, size_t max_nodes);
 Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes);
 
 // Throws Oversized and Uncompilable. Code that compiles only by a guess becomes `recovered`.

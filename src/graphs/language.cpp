@@ -29,4 +29,9 @@ bool looks_like_c(std::string_view code) {
   });
 }
 
+Language language_of(const std::filesystem::path& file, std::string_view code) {
+  if (const std::optional<Language> by_ending = language_of(file)) return *by_ending;
+  return looks_like_c(code) ? Language::cpp : Language::java;
+}
+
 }  // namespace magnet

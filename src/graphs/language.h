@@ -19,4 +19,7 @@ std::optional<Language> language_of(const std::filesystem::path& file);
 // C looks enough like Java to parse as it, into wrong graphs. This knows its usual idioms.
 bool looks_like_c(std::string_view code);
 
+// By the ending, or else by the code.
+Language language_of(const std::filesystem::path& file, std::string_view code);
+
 }  // namespace magnet

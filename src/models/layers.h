@@ -86,6 +86,7 @@ class MultiHeadAttention {
   Projections project(const at::Tensor& from, const at::Tensor& to) const;
   at::Tensor operator()(const Projections& projections, const Segments& from, const Segments& to,
                         const Sources* sources = nullptr) const;
+  double scale() const { return scale_; }
 
  private:
   int64_t heads_;

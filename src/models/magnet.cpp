@@ -63,6 +63,11 @@ class CrossAttentionBlock {
     return {queries, keys, values, gate_.hidden_side(states)};
   }
 
+  CrossAttention attention(const at::Tensor& nodes) const {
+    const std::vector<at::Tensor> parts = project(nodes);
+    return {parts[0] * attention_.scale(), parts[1]};
+  }
+
   at::Tensor operator()(const Encodings& encodings, const PairBatch& batch) const {
     return encodings.projections.empty() ? gathered(encodings.states, batch)
                                          : in_place(encodings, batch);
@@ -134,6 +139,11 @@ class Magnet final : public Model {
     const auto sides = (*pool_)(nodes, batch.sides).chunk(2);
     if (head_) return (*head_)(at::cat(sides, 1)).squeeze(1).tanh();
     return at::cosine_similarity(sides[0], sides[1]);
+  }
+
+  CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override {
+    return cross_ ? cross_->attention(states.index_select(0, batch.sources.rows))
+                  : CrossAttention();
   }
 
  private:

@@ -14,6 +14,12 @@ struct Encodings {
   std::vector<at::Tensor> projections = {};  // from Model::project, or none
 };
 
+// Node i attends to the nodes j of its partner graph by the softmax of queries[i] · keys[j]. Both
+// are [nodes of the pairs, heads, size].
+struct CrossAttention {
+  at::Tensor queries, keys;
+};
+
 // A clone detector, as training and evaluation see it.
 class Model {
  public:
@@ -39,6 +45,12 @@ class Model {
 
   // [pairs] scores from -1 to 1, higher for clones.
   virtual at::Tensor match(const Encodings& encodings, const PairBatch& pairs) const = 0;
+
+  // The last that match() computes, to show to people. Undefined if the model has none.
+  virtual CrossAttention cross_attention(const at::Tensor& /*states*/,
+                                         const PairBatch& /*pairs*/) const {
+    return {};
+  }
 
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace magnet {
 namespace {
 
@@ -18,6 +20,18 @@ std::shared_ptr<ModelConfig> stored_config(const TensorFile& stored, const std::
   schema.apply(settings);
   config->resolve();
   return config;
+}
+
+// For a file that does not say. The kinds of syntax nodes tell Java from C and C++.
+Reading guess_reading(const Vocabulary& vocabulary) {
+  Reading reading;
+  if (std::ranges::count(vocabulary.kinds, "function_definition") > 0) {
+    reading.languages = {Language::c, Language::cpp};
+  }
+  if (std::ranges::count(vocabulary.kinds, "method_declaration") > 0) {
+    reading.languages.push_back(Language::java);
+  }
+  return reading;
 }
 
 }  // namespace
@@ -54,6 +68,7 @@ void save_model(const std::filesystem::path& path, const Detector& detector,
   content.metadata["data"] = provenance.data_fingerprint;
   content.metadata["training_split"] = provenance.training_split;
   content.metadata["validation_split"] = provenance.validation_split;
+  content.metadata["reading"] = provenance.reading.to_json();
   write_tensor_file(path, kFormat, kVersion, content);
 }
 
@@ -74,7 +89,10 @@ Provenance ModelFile::provenance() const {
   const auto entry = [&](const char* key) {
     return content_.metadata.contains(key) ? content_.metadata.at(key) : "";
   };
-  return {entry("data"), entry("training_split"), entry("validation_split")};
+  return {entry("data"), entry("training_split"), entry("validation_split"),
+          content_.metadata.contains("reading")
+              ? Reading::from_json(entry("reading"))
+              : guess_reading(Vocabulary::from_json(entry("vocabulary")))};
 }
 
 Detector ModelFile::load(const Placement& placement) const {

@@ -41,6 +41,7 @@ struct Provenance {
   std::string data_fingerprint;
   std::string training_split;
   std::string validation_split;
+  Reading reading;
 };
 
 void save_model(const std::filesystem::path& path, const Detector& detector,

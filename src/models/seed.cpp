@@ -36,17 +36,27 @@ class Seed final : public Model {
   int64_t encoding_width() const override { return shape_.width; }
 
   at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override {
-    at::Tensor h = encodings.states.index_select(0, batch.sources.rows);
-    for (int64_t step = 0; step < shape_.steps; ++step) {
-      const at::Tensor messages = sum_messages(ends_(h), by_type_, batch.edges, batch.graphs);
-      h = update_(beside_contrast(messages, h, batch, shape_.attention_scale), h,
-                  update_.hidden_side(h));
-    }
+    const at::Tensor h = propagate(encodings.states, batch, shape_.steps);
     const auto sides = output_(sum_nodes(gate_(h).sigmoid() * value_(h), batch.sides)).chunk(2);
     return at::cosine_similarity(sides[0], sides[1]);
   }
 
+  CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override {
+    const at::Tensor units = unit_rows(propagate(states, batch, shape_.steps - 1)).unsqueeze(1);
+    return {units * shape_.attention_scale, units};
+  }
+
  private:
+  at::Tensor propagate(const at::Tensor& states, const PairBatch& batch, int64_t steps) const {
+    at::Tensor h = states.index_select(0, batch.sources.rows);
+    for (int64_t step = 0; step < steps; ++step) {
+      const at::Tensor messages = sum_messages(ends_(h), by_type_, batch.edges, batch.graphs);
+      h = update_(beside_contrast(messages, h, batch, shape_.attention_scale), h,
+                  update_.hidden_side(h));
+    }
+    return h;
+  }
+
   // A readout with no query is the mean.
   at::Tensor sum_nodes(const at::Tensor& nodes, const NodeSets& sets) const {
     const at::Tensor no_queries =

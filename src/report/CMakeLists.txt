@@ -1,3 +1,3 @@
 magnet_library(report
-  SOURCES chart.cpp page.cpp run_page.cpp sweep_page.cpp
-  LINKS magnet_sweep)
+  SOURCES chart.cpp page.cpp run_page.cpp scan_page.cpp sweep_page.cpp
+  LINKS magnet_scan magnet_sweep)

@@ -11,9 +11,9 @@ void write_model(const Run& run, const Detector& detector, const Decision& decis
   run.folder.confirm_claim();
   const Dataset& data = run.packer.data();
   const std::string& validation = run.config.validation.split;
-  save_model(
-      run.folder.path() / kModelFileName, detector, decision,
-      {data.fingerprint(), run.config.loop.split, data.has_split(validation) ? validation : ""});
+  save_model(run.folder.path() / kModelFileName, detector, decision,
+             {data.fingerprint(), run.config.loop.split,
+              data.has_split(validation) ? validation : "", data.reading()});
 }
 
 bool file_holds_best_model(const Run& run) try {

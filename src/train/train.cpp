@@ -55,7 +55,8 @@ void warn_about_validation(const TrainConfig& config, bool validates) {
 }
 
 std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
-                             const Dataset& data, bool validates, const Runtime& runtime) {
+                             const Dataset& data, bool validates, const Runtime& runtime,
+                             const std::vector<HookMaker>& more_hooks) {
   std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, runtime.host());
   Run run(config, runtime, folder, data, interruptibly(runtime.host(), [&] {
             return checkpoint ? checkpoint->detector(config.seed, runtime.placement())
@@ -65,6 +66,7 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
   BatchStream batches(run.packer, runtime, config.loop, config.loss, config.seed, run.position);
   run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
   run.hooks.push_back(validates ? make_validation_hook(run) : make_last_model_hook(run));
+  for (const HookMaker& make : more_hooks) run.hooks.push_back(make(run));
   run.hooks.push_back(make_checkpoint_hook(run));
 
   log_info("training {} weights on {} pairs for {} steps ({})",
@@ -90,7 +92,8 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
 
 }  // namespace
 
-std::vector<Report> train(const TrainConfig& config, World& world) {
+std::vector<Report> train(const TrainConfig& config, World& world,
+                          const std::vector<HookMaker>& more_hooks) {
   Communicator& ranks = world.communicator();
   Watchdog watchdog(ranks, config.faults.timeout_seconds);
   Dataset data(config.data, config.loop.cache_mb << 20);
@@ -105,7 +108,7 @@ std::vector<Report> train(const TrainConfig& config, World& world) {
     ranks.barrier();
   };
   try {
-    std::vector<Report> reports = train_in(folder, config, data, validates, runtime);
+    std::vector<Report> reports = train_in(folder, config, data, validates, runtime, more_hooks);
     leave_together();
     return reports;
   } catch (const Stopped&) {

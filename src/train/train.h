@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "dist/world.h"
@@ -8,8 +10,13 @@
 
 namespace magnet {
 
+struct Run;
+class Hook;
+using HookMaker = std::function<std::unique_ptr<Hook>(Run&)>;
+
 // Trains, or resumes from the run folder's newest checkpoint. Returns the best model's results on
 // the final splits. At a stop signal it saves, and throws Stopped on all ranks. A collective.
-std::vector<Report> train(const TrainConfig& config, World& world);
+std::vector<Report> train(const TrainConfig& config, World& world,
+                          const std::vector<HookMaker>& more_hooks = {});
 
 }  // namespace magnet

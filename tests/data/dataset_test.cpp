@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/parallel_for.h"
 #include "base/random.h"
 #include "data/pair_order.h"
-#include "data/parallel_for.h"
 #include "data/source_fixture.h"
 #include "data/store/lru_cache.h"
 #include "data/store/output_folder.h"

@@ -107,7 +107,9 @@ TEST_F(OnExample, ALargeGateBiasMakesMatchingStartAsTheEmbeddingsCosine) {
     const TrainConfig biased(parse_overrides({"data=x", "out=y", "model.width=24", bias}));
     const Detector fresh(biased.model, detector.vocabulary, 1, {});
     const ScoredPairs embedded =
-        score_by_embedding(embed_split(*fresh.model, packer, "test", runtime, {}), pairs);
+        score_by_embedding(embed_fragments(*fresh.model, packer, packer.data().fragments_of("test"),
+                                           "test", runtime, {}),
+                           pairs);
     return (at::tensor(embedded.scores) - at::tensor(score(pairs, *fresh.model)))
         .abs()
         .max()

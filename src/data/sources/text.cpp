@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cerrno>
 #include <cstring>
+#include <ranges>
 #include <tuple>
 
 #include "base/error.h"
@@ -40,6 +41,13 @@ bool read_line(std::istream& file, std::string& line, size_t max_bytes) {
     if (line.size() < max_bytes) line += static_cast<char>(byte);
   }
   return true;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (const auto line : std::views::split(text, '\n'))
+    lines.emplace_back(line.begin(), line.end());
+  return lines;
 }
 
 std::string_view trim(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace magnet {
 
@@ -16,6 +17,9 @@ std::ifstream open_text(const std::filesystem::path& path);
 
 // Reads a line that ends in LF, CRLF or CR, without its end. Keeps at most `max_bytes` of it.
 bool read_line(std::istream& file, std::string& line, size_t max_bytes);
+
+// At each LF.
+std::vector<std::string_view> split_lines(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);

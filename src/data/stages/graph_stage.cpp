@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/json_line.h"
+#include "base/parallel_for.h"
 #include "base/random.h"
-#include "data/parallel_for.h"
-#include "data/stages/json_line.h"
 #include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
@@ -27,16 +27,14 @@ std::string shard_name(size_t shard) {
   return fmt::format("graphs-{:05}.h5", shard);
 }
 
-// Another build may draw other graphs or types, so its shards are not mixed with ours.
 uint64_t hash_settings(const GraphOptions& options, const CompilerOptions& compiler) {
-  static const uint64_t program = hash_bytes(read_file("/proc/self/exe"));
   return hash_bytes(
       fmt::format("{} {} {} {} {} {} {:?} {} {} {:?} {} {}", options.max_source_bytes,
                   options.max_ast_nodes, options.max_flow_edges, options.basic_blocks,
                   options.rename_locals, fmt::underlying(options.semantic), compiler.clang,
                   compiler.dialects, compiler.flags, compiler.prelude.value_or("usual"),
                   compiler.seconds, compiler.guesses),
-      program);
+      hash_of_program());
 }
 
 }  // namespace

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/json_line.h"
 #include "base/log.h"
+#include "base/parallel_for.h"
 #include "base/random.h"
-#include "data/parallel_for.h"
-#include "data/stages/json_line.h"
 
 namespace magnet {
 namespace {

@@ -68,11 +68,14 @@ struct CpuContrast : torch::autograd::Function<CpuContrast> {
 
 }  // namespace
 
+at::Tensor unit_rows(const at::Tensor& states) {
+  return states * ((states * states).sum(1, true) + ContrastTask::kLeastSquaredLength).rsqrt();
+}
+
 at::Tensor composed_contrast(const at::Tensor& messages, const at::Tensor& states,
                              const PairBatch& batch, double scale) {
   const at::Tensor rows = states.unsqueeze(1);
-  const at::Tensor unit =
-      rows * ((rows * rows).sum(2, true) + ContrastTask::kLeastSquaredLength).rsqrt();
+  const at::Tensor unit = unit_rows(states).unsqueeze(1);
   // With the halves exchanged, each graph faces its partner.
   const at::Tensor means = segment_attention(unit, unit.roll(-batch.first_side_rows, 0),
                                              rows.roll(-batch.first_side_rows, 0), batch.graphs,

@@ -4,6 +4,8 @@
 
 namespace magnet {
 
+at::Tensor unit_rows(const at::Tensor& states);
+
 // [messages, states - means], side by side. A node's mean is that of the states of its partner
 // graph, weighted by the softmax of `scale` times their cosines with its own.
 at::Tensor beside_contrast(const at::Tensor& messages, const at::Tensor& states,

@@ -1,0 +1,94 @@
+#include "scan/compare.h"
+
+#include <iostream>
+
+#include "base/json_line.h"
+#include "base/printable.h"
+#include "cli/commands.h"
+#include "cli/runtime_options.h"
+#include "cli/source_options.h"
+#include "data/sources/text.h"
+
+namespace magnet {
+namespace {
+
+struct CompareArguments {
+  std::filesystem::path model;
+  std::array<std::string, 2> places;
+  std::optional<Language> language;
+  std::optional<double> threshold;
+  CompilerOptions compiler;
+  RuntimeOptions runtime;
+  bool attention = false;
+  bool json = false;
+};
+
+void print_comparison_json(const scan::Comparison& comparison, double threshold, bool attention) {
+  nlohmann::ordered_json json = {{"score", comparison.score},
+                                 {"clone", comparison.clone},
+                                 {"type", name_of(comparison.type)},
+                                 {"threshold", threshold},
+                                 {"warnings", comparison.warnings}};
+  for (size_t side = 0; attention && side < 2; ++side) {
+    auto& list = json["attention"][side == 0 ? "a" : "b"] = nlohmann::ordered_json::array();
+    for (const auto& [from, to, weight] : comparison.attention[side]) {
+      list.push_back({{"line", from}, {"attends_to", to}, {"weight", weight}});
+    }
+  }
+  std::cout << json_line(json);
+}
+
+void print_attention(const std::vector<scan::Attended>& attention, const scan::Snippet& own,
+                     const scan::Snippet& other) {
+  static constexpr size_t kCodeColumns = 44;
+  const auto liner = [](const scan::Snippet& snippet) {
+    return [&snippet, lines = split_lines(snippet.code)](uint32_t line) {
+      const size_t at = line - snippet.first_line;
+      const bool has_text = at < lines.size() && snippet.language != Language::llvm;
+      return fmt::format("{0:>5}  {1:{2}.{2}}", line, has_text ? printable(trim(lines[at])) : "",
+                         kCodeColumns);
+    };
+  };
+  const auto own_line = liner(own), other_line = liner(other);
+  std::cout << fmt::format("\n{} attends to {}\n", printable(own.name), printable(other.name));
+  for (const auto& [from, to, weight] : attention) {
+    std::cout << fmt::format("{} -> {} {:.2f}\n", own_line(from), other_line(to), weight);
+  }
+}
+
+void run_compare(const CompareArguments& arguments, World& world) {
+  const std::array snippets = {scan::read_snippet(arguments.places[0], arguments.language),
+                               scan::read_snippet(arguments.places[1], arguments.language)};
+  LoadedModel model(ModelFile(arguments.model), world, arguments.runtime);
+  model.threshold = arguments.threshold.value_or(model.threshold);
+  const scan::Comparison comparison =
+      scan::compare(model, snippets, Compiler(arguments.compiler), arguments.attention);
+  if (arguments.json)
+    return print_comparison_json(comparison, model.threshold, arguments.attention);
+  std::cout << fmt::format("{}: score {:.4f} against the threshold {:.4f}; by their syntax, {}\n",
+                           comparison.clone ? "clones" : "not clones", comparison.score,
+                           model.threshold, name_of(comparison.type));
+  if (!arguments.attention) return;
+  print_attention(comparison.attention[0], snippets[0], snippets[1]);
+  print_attention(comparison.attention[1], snippets[1], snippets[0]);
+}
+
+}  // namespace
+
+void add_compare_command(CLI::App& app, World& world) {
+  const auto arguments = std::make_shared<CompareArguments>();
+  CLI::App* command = app.add_subcommand("compare", "Score two files or functions");
+  command->add_option("model", arguments->model, "A model file or a run folder")->required();
+  command->add_option("a", arguments->places[0], "FILE, or a function as FILE:NAME or FILE:LINE")
+      ->required();
+  command->add_option("b", arguments->places[1], "The same")->required();
+  command->add_flag("--attention", arguments->attention, "Show which lines attend to which");
+  add_threshold(*command, "--threshold", arguments->threshold, "Instead of the model's own");
+  command->add_flag("--json", arguments->json, "Print JSON");
+  add_source_options(*command, arguments->language, arguments->compiler);
+  add_runtime_options(*command, arguments->runtime);
+  command->footer("Example: magnet compare runs/bcb Io.java:copy Files.java:120 --attention");
+  command->callback([arguments, &world] { run_compare(*arguments, world); });
+}
+
+}  // namespace magnet

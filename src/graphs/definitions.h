@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graphs/fragment.h"
+
+namespace magnet {
+
+// A function, method or constructor with a body, cut out of its file.
+struct Definition {
+  std::string name;
+  uint32_t start = 0;  // the file's own lines, from 1 and inclusive
+  uint32_t end = 0;
+  uint32_t syntax_nodes = 0;
+  std::string code;
+  CloneSignature signature;
+};
+
+struct FileDefinitions {
+  ParseStatus status = ParseStatus::clean;
+  std::string reason;
+  std::vector<Definition> found;  // in the order of their starts
+};
+
+// Of Java, C or C++. One that lies within another is listed too.
+FileDefinitions find_definitions(std::string_view source, const GraphOptions& options);
+
+}  // namespace magnet

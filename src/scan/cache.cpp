@@ -1,0 +1,136 @@
+#include "scan/cache.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/log.h"
+
+namespace magnet::scan {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+// Then come the version, a checksum that also covers the program, and MessagePack.
+constexpr std::string_view kCacheMark = "magnet-scan-cache ";
+
+std::string cache_header(std::string_view content) {
+  return fmt::format("{}1 {}\n", kCacheMark, to_hex(hash_bytes(content, hash_of_program())));
+}
+
+template <class Value>
+json to_blob(const std::vector<Value>& values) {
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(values.data());
+  return json::binary({bytes, bytes + values.size() * sizeof(Value)});
+}
+
+template <class Value>
+std::vector<Value> from_blob(const json& blob) {
+  const json::binary_t& bytes = blob.get_binary();
+  std::vector<Value> values(bytes.size() / sizeof(Value));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(Value));
+  return values;
+}
+
+std::string read_cache_content(const fs::path& file) try {
+  if (file.empty() || !fs::exists(file)) return {};
+  std::string mark(kCacheMark.size(), '\0');
+  if (fs::is_regular_file(file)) {
+    std::ifstream stream(file, std::ios::binary);
+    if (!stream || fs::is_empty(file)) return {};
+    stream.read(mark.data(), std::ssize(mark));
+  }
+  if (mark != kCacheMark) {
+    throw InputError("{} is not a scan's cache: name a new file, or one that a scan wrote",
+                     file.string());
+  }
+  std::string content = read_file(file);
+  const std::string header = content.substr(0, content.find('\n') + 1);
+  content.erase(0, header.size());
+  if (header == cache_header(content)) return content;
+  log_info("{} is from another build, or damaged: starting anew", file.string());
+  return {};
+} catch (const fs::filesystem_error& fault) {
+  log_warning("cannot read the cache {}: {}", file.string(), fault.code().message());
+  return {};
+}
+
+}  // namespace
+
+std::string Cache::to_bytes() const {
+  json all_files = json::array(), all_vectors = json::array();
+  for (const auto& [key, file] : files) {
+    json found = json::array();
+    for (const auto& [name, start, end, nodes, code, signature] : file.found) {
+      found.push_back({name, start, end, nodes, code, signature.exact_hash,
+                       to_blob(signature.tokens), to_blob(signature.lines)});
+    }
+    all_files.push_back({key, file.status, file.reason, std::move(found)});
+  }
+  for (const auto& [key, vector] : vectors) all_vectors.push_back({key, to_blob(vector)});
+  std::string bytes;
+  json::to_msgpack({model, std::move(all_files), std::move(all_vectors), to_blob(scores)}, bytes);
+  return bytes;
+}
+
+Cache Cache::from_bytes(std::string_view bytes) {
+  const json all = json::from_msgpack(bytes);
+  Cache cache{all[0], {}, {}, from_blob<KnownScore>(all[3])};
+  for (const json& file : all[1]) {
+    FileDefinitions& definitions = cache.files[file[0]] = {file[1], file[2], {}};
+    for (const json& one : file[3]) {
+      definitions.found.push_back(
+          {one[0],
+           one[1],
+           one[2],
+           one[3],
+           one[4],
+           {one[5], from_blob<uint32_t>(one[6]), from_blob<uint32_t>(one[7])}});
+    }
+  }
+  for (const json& vector : all[2]) cache.vectors[vector[0]] = from_blob<float>(vector[1]);
+  return cache;
+}
+
+fs::path usual_cache_file(const std::vector<fs::path>& trees) {
+  uint64_t name = 0;
+  for (const fs::path& tree : trees) {
+    std::error_code reported_later;
+    name = hash_bytes(fs::canonical(tree, reported_later).string(), name);
+  }
+  for (const auto& [variable, folder] :
+       {std::pair("MAGNET_CACHE", "scans"), std::pair("XDG_CACHE_HOME", "magnet/scans"),
+        std::pair("HOME", ".cache/magnet/scans")}) {
+    const char* const value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::path(value) / folder / to_hex(name);
+  }
+  return {};
+}
+
+Cache load_cache(const fs::path& file, Communicator& ranks) {
+  std::string content = ranks.rank() == 0 ? read_cache_content(file) : "";
+  broadcast_all(ranks, content, 0);
+  return content.empty() ? Cache() : Cache::from_bytes(content);
+}
+
+void save_cache(const fs::path& file, const Cache& cache) try {
+  if (file.empty()) return;
+  fs::create_directories(fs::absolute(file).parent_path());
+  const std::string content = cache.to_bytes();
+  write_atomically(file, [&](std::ostream& stream) {
+    // It holds the code, which others may have no right to read.
+    std::error_code unsupported;
+    fs::permissions(partial_path(file), fs::perms::owner_read | fs::perms::owner_write,
+                    unsupported);
+    stream << cache_header(content) << content;
+  });
+} catch (const std::runtime_error& fault) {
+  log_warning("the cache is not saved: {}", fault.what());
+}
+
+}  // namespace magnet::scan

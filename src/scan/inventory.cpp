@@ -1,0 +1,109 @@
+#include "scan/inventory.h"
+
+#include <mutex>
+#include <set>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/parallel_for.h"
+#include "base/progress.h"
+#include "base/random.h"
+#include "dist/activity.h"
+
+namespace magnet::scan {
+namespace {
+
+// As far as git looks for the same sign.
+constexpr size_t kBinaryProbeBytes = 8000;
+
+// Returns the file's key, under which `fresh` gets it unless `known` has it.
+uint64_t read_source(const SourceFile& file, const Options& options, const Cache& known,
+                     Cache& fresh, std::mutex& adding) {
+  const Language language = *language_of(file.path);
+  FileDefinitions definitions{ParseStatus::unparsable, {}, {}};
+  uint64_t key = 0;
+  try {
+    const std::string source = read_file(options.trees[file.tree] / file.path);
+    key = hash_bytes(source, fmt::underlying(language));
+    if (known.files.contains(key)) return key;
+    if (std::string_view(source).substr(0, kBinaryProbeBytes).find('\0') != std::string::npos) {
+      definitions.reason = "binary, or UTF-16";
+    } else {
+      definitions =
+          find_definitions(source, {.language = language, .max_source_bytes = source.size()});
+    }
+  } catch (const InputError& fault) {
+    definitions.reason = fault.what();
+    key = ~hash_bytes(definitions.reason);
+  }
+  const std::scoped_lock lock(adding);
+  fresh.files[key] = std::move(definitions);
+  return key;
+}
+
+}  // namespace
+
+uint64_t Function::key() const {
+  return mix(definition->signature.exact_hash, fmt::underlying(language));
+}
+
+bool Function::overlaps(const Function& other) const {
+  const auto holds = [](const Definition& outer, const Definition& inner) {
+    return outer.start <= inner.start && inner.end <= outer.end &&
+           outer.code.size() > inner.code.size() &&
+           outer.code.find(inner.code) != std::string::npos;
+  };
+  return file == other.file &&
+         (definition == other.definition || holds(*definition, *other.definition) ||
+          holds(*other.definition, *definition));
+}
+
+Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
+                         Communicator& ranks, size_t threads) {
+  std::vector<size_t> mine;
+  for (size_t i = ranks.rank(); i < files.size(); i += ranks.size()) {
+    if (files[i].fault.empty()) mine.push_back(i);
+  }
+  std::vector<uint64_t> keys(files.size());
+  Cache fresh;
+  std::mutex adding;
+  Progress progress(ranks.size() == 1 ? "files" : "files on rank 0:", mine.size());
+  parallel_for(mine.size(), threads, [&](size_t task) {
+    keys[mine[task]] = read_source(files[mine[task]], options, cache, fresh, adding);
+    note_progress();
+    progress.advance();
+  });
+  ranks.all_reduce(keys.data(), keys.size(), Element::int64);
+  if (ranks.size() > 1) {
+    for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
+      fresh.files.merge(Cache::from_bytes(bytes).files);
+    }
+  }
+
+  Inventory inventory;
+  auto earlier = std::exchange(cache.files, std::move(fresh.files));
+  std::set<uint64_t> reused;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const SourceFile& file = files[i];
+    if (!file.fault.empty()) {
+      inventory.skipped.push_back({&file, 0, file.fault});
+      continue;
+    }
+    if (cache.files.insert(earlier.extract(keys[i])).inserted) reused.insert(keys[i]);
+    const FileDefinitions& definitions = cache.files.at(keys[i]);
+    if (!has_graphs(definitions.status)) {
+      inventory.skipped.push_back({&file, 0, definitions.reason});
+      continue;
+    }
+    ++inventory.files;
+    if (!reused.contains(keys[i])) ++inventory.parsed_files;
+    if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
+    const Language language = *language_of(file.path);
+    for (const Definition& definition : definitions.found) {
+      inventory.functions.push_back({&file, &definition, language});
+    }
+  }
+  return inventory;
+}
+
+}  // namespace magnet::scan

@@ -1,0 +1,141 @@
+#include "scan/matches.h"
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+
+#include "base/parallel_for.h"
+#include "eval/metrics.h"
+#include "scan/neighbours.h"
+
+namespace magnet::scan {
+namespace {
+
+using Vectors = std::vector<std::span<const float>>;  // by set; empty for one that has none
+
+Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appraiser& appraiser,
+                   std::vector<Notice>& skipped) {
+  const auto fits = [&](const Copies& set) {
+    return set[0]->definition->syntax_nodes <= options.max_nodes;
+  };
+  std::vector<const Function*> asked;
+  for (const Copies& set : sets) {
+    if (fits(set)) asked.push_back(set[0]);
+  }
+  const Vectors answers = appraiser.embed(asked);
+  auto next = answers.begin();
+  Vectors vectors;
+  for (const Copies& set : sets) {
+    if (!vectors.emplace_back(fits(set) ? *next++ : std::span<const float>()).empty()) continue;
+    const std::string cause =
+        fits(set) ? "has no graphs apart from its file"
+                  : fmt::format("has more than {} syntax nodes (--max-nodes)", options.max_nodes);
+    for (const Function* one : set) {
+      skipped.push_back(
+          {one->file, one->definition->start,
+           fmt::format("{} {}, so only its copies are found", one->definition->name, cause)});
+    }
+  }
+  return vectors;
+}
+
+// The sets of one language that have a member in one tree.
+struct Pool {
+  Pool(const std::vector<Copies>& all, const Vectors& vectors, bool java, uint32_t tree) {
+    const auto in_tree = [&](const Function* one) { return one->file->tree == tree; };
+    std::vector<float> values;
+    for (uint32_t set = 0; set < all.size(); ++set) {
+      if (vectors[set].empty() || is_java(*all[set][0]) != java ||
+          std::ranges::none_of(all[set], in_tree)) {
+        continue;
+      }
+      sets.push_back(set);
+      values.insert(values.end(), vectors[set].begin(), vectors[set].end());
+    }
+    if (!sets.empty()) rows = at::tensor(values).view({std::ssize(sets), -1});
+  }
+
+  std::vector<uint32_t> sets;
+  at::Tensor rows;
+};
+
+void add_candidates(const Pool& queries, const Pool& targets, const Options& options,
+                    Communicator& ranks, std::vector<Match>& candidates) {
+  if (queries.sets.empty() || targets.sets.empty()) return;
+  // One more, since a set may find itself.
+  const at::Tensor nearest =
+      nearest_rows(queries.rows, targets.rows, options.neighbours + 1, options.exact_up_to, ranks);
+  const auto rows = nearest.accessor<int64_t, 2>();
+  for (int64_t query = 0; query < rows.size(0); ++query) {
+    const uint32_t own = queries.sets[query];
+    int64_t taken = 0;
+    for (int64_t place = 0; place < rows.size(1) && taken < options.neighbours; ++place) {
+      if (rows[query][place] < 0) continue;
+      const uint32_t other = targets.sets[rows[query][place]];
+      if (other == own) continue;
+      candidates.push_back({std::min(own, other), std::max(own, other)});
+      ++taken;
+    }
+  }
+}
+
+std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& vectors,
+                                   const Options& options, Communicator& ranks) {
+  std::vector<Match> candidates;
+  for (const bool java : {true, false}) {
+    const Pool first(sets, vectors, java, 0);
+    if (options.trees.size() == 1) {
+      add_candidates(first, first, options, ranks, candidates);
+    } else {
+      const Pool second(sets, vectors, java, 1);
+      add_candidates(first, second, options, ranks, candidates);
+      add_candidates(second, first, options, ranks, candidates);
+    }
+  }
+  const auto ends = [](const Match& match) { return std::pair(match.a, match.b); };
+  std::ranges::sort(candidates, {}, ends);
+  candidates.erase(std::ranges::unique(candidates, {}, ends).begin(), candidates.end());
+  return candidates;
+}
+
+}  // namespace
+
+std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& options,
+                                const Thresholds& thresholds, Appraiser& appraiser,
+                                Communicator& ranks, std::vector<Notice>& skipped) {
+  if (options.weakest <= CloneType::t2) return {};
+  const Vectors vectors = embed_sets(sets, options, appraiser, skipped);
+  std::vector<Match> matches = find_candidates(sets, vectors, options, ranks);
+  parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
+    matches[i].type = classify_clone(sets[matches[i].a][0]->definition->signature,
+                                     sets[matches[i].b][0]->definition->signature);
+  });
+  std::erase_if(matches, [&](const Match& match) { return match.type > options.weakest; });
+
+  std::vector<FunctionPair> pairs;
+  pairs.reserve(matches.size());
+  for (const Match& match : matches) pairs.emplace_back(sets[match.a][0], sets[match.b][0]);
+  const std::vector<float> scores = appraiser.score(pairs);
+  for (size_t i = 0; i < matches.size(); ++i) matches[i].score = scores[i];
+  if (const char* dump = getenv("DUMP"); dump && ranks.rank() == 0) {  // TEMP
+    FILE* f = fopen(dump, "w");                                        // TEMP
+    for (auto& m : matches) {
+      float c = 0;
+      for (size_t k = 0; k < vectors[m.a].size(); ++k) c += vectors[m.a][k] * vectors[m.b][k];
+      auto *x = sets[m.a][0], *y = sets[m.b][0];
+      fmt::print(f, "{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}\n", c, m.score, int(m.type),
+                 x->file->path, x->definition->start, x->definition->end,
+                 x->definition->signature.lines.size(), sets[m.a].size(), y->file->path,
+                 y->definition->start, y->definition->end, y->definition->signature.lines.size(),
+                 sets[m.b].size(), x->tokens(), y->tokens());
+    }  // TEMP
+    fclose(f);
+  }  // TEMP
+  std::erase_if(matches, [&](const Match& match) {
+    return !is_reported(match.score, thresholds.of(match.type));
+  });
+  return matches;
+}
+
+}  // namespace magnet::scan

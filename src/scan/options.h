@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "eval/options.h"
+#include "graphs/clone_type.h"
+#include "runtime/options.h"
+
+namespace magnet::scan {
+
+// docs/scanning.md says how the defaults were chosen.
+struct Options {
+  std::filesystem::path model;
+  std::vector<std::filesystem::path> trees;  // with two, only pairs across them count
+
+  std::vector<std::string> excludes;
+  bool follow_links = false;
+  size_t max_bytes = size_t{4} << 20;
+  size_t min_tokens = 50;
+  size_t min_lines = 6;     // as pretty-printed
+  size_t max_nodes = 5000;  // attention grows with their square
+
+  int64_t neighbours = 50;
+  int64_t exact_up_to = 30'000;          // functions, beyond which an index is searched
+  std::optional<double> threshold;       // for VST3 and ST3; by default the model's own
+  std::optional<double> weak_threshold;  // for MT3 and T4
+  CloneType weakest = CloneType::t4;
+  size_t pairs_per_match = 10'000;
+
+  std::filesystem::path cache;  // empty for none
+  RuntimeOptions runtime;
+  ScoringOptions scoring{.memory_mb = 1024};
+};
+
+}  // namespace magnet::scan

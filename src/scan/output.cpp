@@ -1,0 +1,172 @@
+#include "scan/output.h"
+
+#include <fmt/ostream.h>
+#include <fmt/ranges.h>
+
+#include <ostream>
+#include <ranges>
+
+#include "base/csv.h"
+#include "base/json_line.h"
+#include "base/printable.h"
+
+namespace magnet::scan {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kMembersShown = 8;
+constexpr size_t kNoticesShown = 20;
+
+std::string shown_path(const Result& result, const SourceFile& file) {
+  const std::filesystem::path& tree = result.trees[file.tree];
+  return printable(tree == "." ? file.path : (tree / file.path).string());
+}
+
+Json function_json(const Function* function) {
+  return {{"file", function->file->path},
+          {"start", function->definition->start},
+          {"end", function->definition->end},
+          {"name", function->definition->name},
+          {"tree", function->file->tree}};
+}
+
+Json pair_json(const ClonePair& pair) {
+  return {{"a", function_json(pair.a)},
+          {"b", function_json(pair.b)},
+          {"score", pair.score},
+          {"type", name_of(pair.type)},
+          {"group", pair.group}};
+}
+
+Json group_json(const CloneGroup& group) {
+  Json members;
+  std::ranges::transform(group.members, std::back_inserter(members), function_json);
+  return {{"strongest", name_of(group.strongest())},
+          {"weakest", name_of(group.weakest())},
+          {"repeated_tokens", group.repeated_tokens},
+          {"members", std::move(members)}};
+}
+
+Json notice_json(const Notice& notice) {
+  return {{"file", notice.file->path},
+          {"line", notice.line == 0 ? Json() : Json(notice.line)},
+          {"tree", notice.file->tree},
+          {"reason", notice.reason}};
+}
+
+// An element at a time, since a tree of millions would take gigabytes.
+template <class Item>
+void print_list(std::ostream& out, std::string_view key, const std::vector<Item>& items,
+                Json (*to_json)(const Item&)) {
+  out << ",\"" << key << "\":[\n";
+  for (const Item& item : items)
+    out << (&item == items.data() ? " " : ",") << json_line(to_json(item));
+  out << ']';
+}
+
+}  // namespace
+
+std::string describe_place(const Result& result, const Function& function) {
+  const Definition& definition = *function.definition;
+  return fmt::format("{}:{}-{} {}", shown_path(result, *function.file), definition.start,
+                     definition.end, printable(definition.name));
+}
+
+std::string describe_group(const CloneGroup& group) {
+  std::string types(name_of(group.strongest()));
+  if (group.weakest() != group.strongest())
+    types += fmt::format(" to {}", name_of(group.weakest()));
+  return fmt::format("{}. {} functions, {}, about {} repeated tokens", group.links[0].group + 1,
+                     group.members.size(), types, group.repeated_tokens);
+}
+
+std::string describe_notice(const Result& result, const Notice& notice) {
+  return fmt::format("{}{}: {}", shown_path(result, *notice.file),
+                     notice.line == 0 ? "" : fmt::format(":{}", notice.line),
+                     printable(notice.reason));
+}
+
+std::string summarize_scan(const Result& result) {
+  const auto& [pairs, groups, left_out] = result.findings;
+  const Inventory& inventory = result.inventory;
+  std::vector<std::string> counts;
+  for (size_t type = 0; type < kCloneTypeNames.size(); ++type) {
+    const auto count = std::ranges::count(pairs, static_cast<CloneType>(type), &ClonePair::type);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, kCloneTypeNames[type]));
+  }
+  std::string text =
+      fmt::format("{} file(s) hold {} function(s), of which {} have the minimum size. ",
+                  inventory.files, inventory.functions.size(), result.compared);
+  text += pairs.empty() ? "No clones were found."
+                        : fmt::format("{} pair(s) of clones in {} group(s): {}.", pairs.size(),
+                                      groups.size(), fmt::join(counts, ", "));
+  if (left_out > 0) {
+    text += fmt::format(" {} more pair(s) among many copies are not listed.", left_out);
+  }
+  if (!inventory.recovered.empty()) {
+    text += fmt::format(" {} file(s) were read around syntax errors.", inventory.recovered.size());
+  }
+  return text;
+}
+
+void print_text(std::ostream& out, const Result& result, size_t top) {
+  const auto print_rest = [&](size_t all, size_t shown, std::string_view format) {
+    if (all > shown) fmt::print(out, fmt::runtime(format), all - shown);
+  };
+  const std::vector<CloneGroup>& groups = result.findings.groups;
+  for (const CloneGroup& group : groups | std::views::take(top)) {
+    out << describe_group(group) << '\n';
+    for (const Function* member : group.members | std::views::take(kMembersShown)) {
+      out << "   " << describe_place(result, *member) << '\n';
+    }
+    print_rest(group.members.size(), kMembersShown, "   and {} more\n");
+    out << '\n';
+  }
+  print_rest(groups.size(), top, "and {} more group(s), which --top shows\n\n");
+  const std::vector<Notice>& skipped = result.inventory.skipped;
+  for (const Notice& notice : skipped | std::views::take(kNoticesShown)) {
+    out << "passed over " << describe_notice(result, notice) << '\n';
+  }
+  print_rest(skipped.size(), kNoticesShown, "and {} more, which --json lists\n");
+  out << summarize_scan(result) << '\n';
+}
+
+void print_json(std::ostream& out, const Result& result) {
+  const Inventory& inventory = result.inventory;
+  std::string head = json_line({{"trees", result.trees},
+                                {"files", inventory.files},
+                                {"functions", inventory.functions.size()},
+                                {"compared", result.compared},
+                                {"threshold", result.thresholds.near},
+                                {"weak_threshold", result.thresholds.weak},
+                                {"work",
+                                 {{"parsed_files", inventory.parsed_files},
+                                  {"embedded_functions", result.embedded},
+                                  {"scored_pairs", result.scored}}},
+                                {"warnings", result.warnings},
+                                {"pairs_left_out", result.findings.pairs_left_out}});
+  head.resize(head.rfind('}'));
+  out << head;
+  print_list(out, "skipped", inventory.skipped, notice_json);
+  print_list(out, "recovered", inventory.recovered, notice_json);
+  print_list(out, "groups", result.findings.groups, group_json);
+  print_list(out, "pairs", result.findings.pairs, pair_json);
+  out << "}\n";
+}
+
+void print_csv(std::ostream& out, const Result& result) {
+  for (const ClonePair& pair : result.findings.pairs) {
+    Json cells;
+    for (const Function* side : {pair.a, pair.b}) {
+      const std::filesystem::path path = side->file->path;
+      cells.push_back(path.has_parent_path() ? path.parent_path() : ".");
+      cells.push_back(path.filename());
+      cells.push_back(side->definition->start);
+      cells.push_back(side->definition->end);
+    }
+    out << csv_line(cells);
+  }
+}
+
+}  // namespace magnet::scan

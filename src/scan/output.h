@@ -1,0 +1,23 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+
+#include "scan/scan.h"
+
+namespace magnet::scan {
+
+// For people: the `top` groups, and a summary.
+void print_text(std::ostream& out, const Result& result, size_t top);
+void print_json(std::ostream& out, const Result& result);
+// BigCloneEval's eight fields.
+void print_csv(std::ostream& out, const Result& result);
+void print_sarif(std::ostream& out, const Result& result);
+
+// Pieces that the forms for people share.
+std::string describe_place(const Result& result, const Function& function);
+std::string describe_group(const CloneGroup& group);
+std::string describe_notice(const Result& result, const Notice& notice);
+std::string summarize_scan(const Result& result);
+
+}  // namespace magnet::scan

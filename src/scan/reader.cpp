@@ -1,0 +1,52 @@
+#include "scan/reader.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace magnet::scan {
+namespace {
+
+bool knows(const LoadedModel& model, Language language) {
+  return std::ranges::count(model.reading.languages, language) > 0;
+}
+
+std::string_view title_of(Language language) {
+  return kLanguageTitles[static_cast<size_t>(language)];
+}
+
+}  // namespace
+
+GraphOptions graph_options_for(const LoadedModel& model, Language language) {
+  const bool semantic =
+      std::ranges::count(model.detector.config->inputs().views, View::semantic) > 0;
+  return {.language = language,
+          .semantic = semantic ? Semantic::required : Semantic::none,
+          .basic_blocks = model.reading.basic_blocks,
+          .rename_locals = model.reading.rename_locals};
+}
+
+std::vector<std::string> warn_of_languages(const LoadedModel& model,
+                                           const std::set<Language>& asked) {
+  std::vector<std::string_view> known;
+  std::ranges::transform(model.reading.languages, std::back_inserter(known), title_of);
+  std::vector<std::string> warnings;
+  for (const Language language : asked) {
+    if (known.empty() || knows(model, language)) continue;
+    warnings.push_back(
+        fmt::format("the model was trained on {}, and not on {}: do not trust its "
+                    "scores there",
+                    fmt::join(known, " and "), title_of(language)));
+    log_warning("{}", warnings.back());
+  }
+  return warnings;
+}
+
+Language language_as_known(const LoadedModel& model, const std::filesystem::path& file,
+                           Language language) {
+  return file.extension() == ".h" && knows(model, Language::c) ? Language::c : language;
+}
+
+}  // namespace magnet::scan

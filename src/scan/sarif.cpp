@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <cctype>
+#include <ostream>
+
+#include "base/json_line.h"
+#include "scan/output.h"
+
+namespace magnet::scan {
+namespace {
+
+using Sarif = nlohmann::ordered_json;
+
+constexpr std::array<std::string_view, kCloneTypeNames.size()> kRuleTexts = {
+    "An exact copy of another function, but for layout and comments",
+    "A copy of another function, with other names or literals",
+    "A copy of another function, in which at least 90% is unchanged",
+    "A copy of another function, in which at least 70% is unchanged",
+    "A function that shares half of its structure with another, and may do the same job",
+    "A function that is written differently from another, and may do the same job"};
+
+// RFC 3986.
+std::string as_uri(std::string_view path) {
+  std::string uri;
+  for (const unsigned char byte : path) {
+    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                          std::string_view("/-._~").find(byte) != std::string_view::npos;
+    uri += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// In a message, brackets would make a link, and braces a placeholder.
+std::string as_message(std::string_view text) {
+  std::string message;
+  for (const char letter : text) {
+    if (letter == '[' || letter == ']' || letter == '\\') message += '\\';
+    message.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  }
+  return message;
+}
+
+const char* base_id_of(size_t tree) {
+  return tree == 0 ? "SRCROOT" : "OTHERROOT";
+}
+
+Sarif location_of(const SourceFile& file, uint32_t start, uint32_t end) {
+  Sarif physical = {
+      {"artifactLocation", {{"uri", as_uri(file.path)}, {"uriBaseId", base_id_of(file.tree)}}}};
+  if (start > 0) physical["region"] = {{"startLine", start}, {"endLine", end}};
+  return {{"physicalLocation", std::move(physical)}};
+}
+
+Sarif result_of(const ClonePair& pair) {
+  const Definition &a = *pair.a->definition, &b = *pair.b->definition;
+  Sarif related = location_of(*pair.b->file, b.start, b.end);
+  related["id"] = 1;
+  const std::string text =
+      fmt::format("{} and [{}](1) are clones of type {}, with score {:.3f}.", as_message(a.name),
+                  as_message(b.name), name_of(pair.type), pair.score);
+  return {{"ruleId", name_of(pair.type)},
+          {"ruleIndex", fmt::underlying(pair.type)},
+          {"level", pair.type <= CloneType::st3 ? "warning" : "note"},
+          {"message", {{"text", text}}},
+          {"locations", Sarif::array({location_of(*pair.a->file, a.start, a.end)})},
+          {"relatedLocations", Sarif::array({std::move(related)})},
+          {"properties", {{"score", pair.score}, {"group", pair.group}}}};
+}
+
+Sarif invocation_of(const Result& result) {
+  Sarif notifications = Sarif::array();
+  for (const std::string& warning : result.warnings) {
+    notifications.push_back({{"level", "warning"}, {"message", {{"text", as_message(warning)}}}});
+  }
+  for (const auto& [file, line, reason] : result.inventory.skipped) {
+    notifications.push_back({{"level", "warning"},
+                             {"message", {{"text", as_message(reason)}}},
+                             {"locations", Sarif::array({location_of(*file, line, line)})}});
+  }
+  return {{"executionSuccessful", true}, {"toolExecutionNotifications", std::move(notifications)}};
+}
+
+}  // namespace
+
+void print_sarif(std::ostream& out, const Result& result) {
+  Sarif rules, bases, results = Sarif::array();
+  for (size_t type = 0; type < kRuleTexts.size(); ++type) {
+    rules.push_back(
+        {{"id", kCloneTypeNames[type]}, {"shortDescription", {{"text", kRuleTexts[type]}}}});
+  }
+  for (size_t tree = 0; tree < result.trees.size(); ++tree) {
+    bases[base_id_of(tree)]["uri"] =
+        "file://" + as_uri((canonical(result.trees[tree]) / "").string());
+  }
+  // Viewers take some thousands of results, and a group's links name each of its members.
+  for (const CloneGroup& group : result.findings.groups) {
+    std::ranges::transform(group.links, std::back_inserter(results), result_of);
+  }
+  Sarif run;
+  run["tool"]["driver"] = {
+      {"name", "magnet"}, {"version", MAGNET_VERSION}, {"rules", std::move(rules)}};
+  run["originalUriBaseIds"] = std::move(bases);
+  run["invocations"].push_back(invocation_of(result));
+  run["results"] = std::move(results);
+  out << json_line({{"$schema",
+                     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+                     "sarif-schema-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Sarif::array({std::move(run)})}});
+}
+
+}  // namespace magnet::scan

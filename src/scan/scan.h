@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dist/world.h"
+#include "scan/findings.h"
+
+namespace magnet::scan {
+
+// Its later members point into the earlier, so it can be moved but not copied.
+struct Result {
+  Result() = default;
+  Result(Result&&) = default;
+  Result& operator=(Result&&) = default;
+  ~Result() = default;
+
+  std::vector<std::filesystem::path> trees;
+  std::vector<SourceFile> files;
+  Cache cache;
+  Inventory inventory;
+  Findings findings;
+
+  Thresholds thresholds;
+  std::vector<std::string> warnings;
+  size_t compared = 0;  // functions that have the minimum size
+  size_t embedded = 0;  // by this scan, and not taken from the cache
+  size_t scored = 0;    // pairs, likewise
+};
+
+// Searches one tree for clones, or two for clones of each other. A collective, after which only the
+// first rank has the findings.
+Result scan_trees(const Options& options, World& world);
+
+}  // namespace magnet::scan

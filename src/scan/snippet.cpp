@@ -1,0 +1,75 @@
+#include "scan/snippet.h"
+
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <ranges>
+
+#include "base/files.h"
+#include "base/printable.h"
+#include "graphs/definitions.h"
+
+namespace magnet::scan {
+namespace {
+
+constexpr size_t kChoicesNamed = 12;
+
+std::string list_choices(const std::vector<Definition>& definitions) {
+  std::vector<std::string> choices;
+  for (const Definition& one : definitions | std::views::take(kChoicesNamed)) {
+    choices.push_back(fmt::format("{} at line {}", printable(one.name), one.start));
+  }
+  if (definitions.size() > kChoicesNamed) choices.emplace_back("...");
+  return choices.empty() ? "none" : fmt::to_string(fmt::join(choices, ", "));
+}
+
+Definition choose_function(const Snippet& whole, const std::string& wanted) {
+  const FileDefinitions all = find_definitions(whole.code, {.language = whole.language});
+  if (!has_graphs(all.status)) throw InputError("{}: {}", whole.file.string(), all.reason);
+  uint32_t line = 0;
+  std::from_chars(wanted.data(), wanted.data() + wanted.size(), line);
+  std::vector<Definition> fitting;
+  for (const Definition& one : all.found) {
+    if (line == 0 ? one.name == wanted || one.name.ends_with("::" + wanted)
+                  : one.start <= line && line <= one.end) {
+      fitting.push_back(one);
+    }
+  }
+  if (fitting.empty()) {
+    throw InputError("{} has no function {} {:?}; it has {}", whole.file.string(),
+                     line == 0 ? "called" : "at line", wanted, list_choices(all.found));
+  }
+  if (line == 0 && fitting.size() > 1) {
+    throw InputError("{} has {}: choose one by FILE:LINE", whole.file.string(),
+                     list_choices(fitting));
+  }
+  return fitting.back();
+}
+
+}  // namespace
+
+Snippet read_snippet(const std::string& place, std::optional<Language> language) {
+  // A path may hold colons, and so may a name in C++.
+  std::error_code absent;
+  size_t end = place.size();
+  while (end != std::string::npos && !std::filesystem::exists(place.substr(0, end), absent)) {
+    end = end == 0 ? std::string::npos : place.rfind(':', end - 1);
+  }
+  Snippet snippet{.name = place, .code = {}, .file = place.substr(0, end)};
+  const size_t most_bytes = GraphOptions().max_source_bytes;
+  if (const auto bytes = file_size(snippet.file, absent); !absent && bytes > most_bytes) {
+    throw InputError("{} is oversized: more than {} bytes", snippet.file.string(), most_bytes);
+  }
+  snippet.code = read_file(snippet.file);
+  snippet.language = language.value_or(language_of(snippet.file, snippet.code));
+  if (end >= place.size()) return snippet;
+  if (snippet.language == Language::llvm) {
+    throw InputError("{} is LLVM IR, which is compared whole", snippet.file.string());
+  }
+  Definition function = choose_function(snippet, place.substr(end + 1));
+  snippet.code = std::move(function.code);
+  snippet.first_line = function.start;
+  return snippet;
+}
+
+}  // namespace magnet::scan
