@@ -5,6 +5,7 @@ DATA =
 export DATA
 
 PREFIX = $(HOME)/.local
+CHANNEL = build/channel
 
 .PHONY: build install package demo test lint cuda sanitize
 
@@ -20,8 +21,10 @@ install:
 	@$(call compile,cpu,cpu,magnet magnet_api)
 	scripts/with-env cpu cmake --install build/cpu --prefix "$(PREFIX)"
 
+# npm must see the user's own settings, such as a mirror.
 package:
-	packaging/conda/build
+	scripts/with-env package rattler-build build --recipe packaging/conda/recipe.yaml \
+		--channel conda-forge --env-isolation none --output-dir "$(CHANNEL)"
 
 demo: build
 	@scripts/demo "$$DATA"

@@ -53,6 +53,8 @@ void add_eval_command(CLI::App& app, World& world) {
                     "Leave out intervals, baselines, twins, retrieval and curves");
   command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");
   command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
+  command->add_option("--embeddings", request.embeddings,
+                      "Write each fragment's id and vector to this file");
   command->add_flag("--json", arguments->json, "Print the results as JSON");
   add_scoring_options(*command, request.runtime, request.scoring, arguments->timeout_seconds);
   command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");

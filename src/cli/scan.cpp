@@ -100,6 +100,11 @@ void add_search_options(CLI::App& command, scan::Options& options) {
                 "For VST3 and ST3; by default the model's own");
   add_threshold(command, "--weak-threshold", options.weak_threshold,
                 "For MT3 and T4; by default far stricter");
+  command
+      .add_option("--cosine-slack", options.cosine_slack,
+                  "Score MT3 and T4 only if their embeddings come so close to that; 2 scores all")
+      ->check(CLI::Range(0.0, 2.0).description(""))
+      ->capture_default_str();
   add_choice<CloneType>(command, "--weakest", options.weakest, kCloneTypeNames,
                         "The last type to report");
   add_count(command, "--pairs-per-match", options.pairs_per_match, 1,

@@ -1,12 +1,15 @@
 #include "eval/embeddings.h"
 
 #include <ATen/ATen.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ostream>
 #include <span>
 
+#include "base/files.h"
 #include "data/store/shards.h"
 
 namespace magnet {
@@ -51,6 +54,19 @@ ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> p
     scored.scores.push_back(std::transform_reduce(a, a + width, vector_of(pair.b), 0.F));
   }
   return scored;
+}
+
+void write_embeddings(const std::filesystem::path& path, const Dataset& data,
+                      const Embeddings& embeddings) {
+  const size_t width = embeddings.vectors.size(1);
+  const auto* next = embeddings.vectors.const_data_ptr<float>();
+  write_atomically(path, [&](std::ostream& file) {
+    for (const uint32_t fragment : embeddings.fragments) {
+      file << fmt::format("{}\t{}\n", data.fragment_id(fragment),
+                          fmt::join(std::span(next, width), "\t"));
+      next += width;
+    }
+  });
 }
 
 Retrieval measure_retrieval(const Embeddings& embeddings, const Dataset& data, size_t most_queries,

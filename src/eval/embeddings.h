@@ -19,6 +19,10 @@ struct Embeddings {
 // By the cosine, for pairs among those fragments.
 ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> pairs);
 
+// `id<TAB>value<TAB>value...`.
+void write_embeddings(const std::filesystem::path& path, const Dataset& data,
+                      const Embeddings& embeddings);
+
 struct Retrieval {
   size_t queries = 0;
   double map_at_r = 0;

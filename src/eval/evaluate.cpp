@@ -50,13 +50,17 @@ Report evaluate(const EvalRequest& request, World& world) {
   if (!request.tune_on.empty()) require_both_labels(data.split(request.tune_on));
   if (const double share = request.analysis.clone_share; !(share >= 0 && share < 1))
     throw InputError("--clone-share must lie between 0 and 1, such as 0.137");
-  if (request.analysis.rerank > 0 && !file.config()->has_embedding())
-    throw InputError("--rerank needs a model with an embedding, and this one has none");
+  if ((request.analysis.rerank > 0 || !request.embeddings.empty()) &&
+      !file.config()->has_embedding()) {
+    throw InputError("{} needs a model with an embedding, and this one has none",
+                     request.embeddings.empty() ? "--rerank" : "--embeddings");
+  }
   const SplitRoles roles = choose_roles(request, file.provenance(), data);
   std::vector<std::filesystem::path> in_use = {file.path(), request.data / "manifest.json"};
-  require_place_for(request.predictions, in_use);
-  in_use.push_back(request.predictions);
-  require_place_for(request.scores, in_use);
+  for (const auto& output : {request.predictions, request.scores, request.embeddings}) {
+    require_place_for(output, in_use);
+    in_use.push_back(output);
+  }
 
   const LoadedModel loaded(file, world, request.runtime);
   const Runtime& runtime = loaded.runtime;
@@ -68,11 +72,14 @@ Report evaluate(const EvalRequest& request, World& world) {
                                                    : best_threshold(judge.scores(request.tune_on));
   Report report = judge.report(split.name, threshold);
   const ScoredPairs& scored = judge.scores(split.name);
+  const Embeddings* embeddings =
+      request.embeddings.empty() ? nullptr : &judge.embeddings(split.name);
   runtime.finish_collectives();
   if (runtime.is_first()) {
     if (!request.predictions.empty())
       write_predictions(request.predictions, data, scored, threshold);
     if (!request.scores.empty()) write_scores(request.scores, data, scored);
+    if (embeddings != nullptr) write_embeddings(request.embeddings, data, *embeddings);
   }
   return report;
 }

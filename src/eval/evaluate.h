@@ -21,6 +21,7 @@ struct EvalRequest {
   std::string train_split;  // empty for the model's own
   std::filesystem::path predictions;
   std::filesystem::path scores;
+  std::filesystem::path embeddings;
   RuntimeOptions runtime;
   ScoringOptions scoring;
   AnalysisOptions analysis;

@@ -23,12 +23,12 @@ class Judge {
         AnalysisOptions analysis, SplitRoles roles);
 
   const ScoredPairs& scores(const std::string& split);
+  const Embeddings& embeddings(const std::string& split);
   Report report(const std::string& split, double threshold);
 
  private:
   using Json = nlohmann::ordered_json;
 
-  const Embeddings& embeddings(const std::string& split);
   Json at_clone_share(const std::string& split, double model_threshold);
   Json baselines(const std::string& split);
   Json retrieval(const std::string& split);

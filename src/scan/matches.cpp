@@ -4,6 +4,7 @@
 #include <ATen/Parallel.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/parallel_for.h"
 #include "eval/metrics.h"
@@ -111,27 +112,19 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
     matches[i].type = classify_clone(sets[matches[i].a][0]->definition->signature,
                                      sets[matches[i].b][0]->definition->signature);
   });
-  std::erase_if(matches, [&](const Match& match) { return match.type > options.weakest; });
+  // Nearly all candidates are weak, and far from the score that they would need.
+  std::erase_if(matches, [&](const Match& match) {
+    const std::span<const float> a = vectors[match.a], b = vectors[match.b];
+    const float cosine = std::transform_reduce(a.begin(), a.end(), b.begin(), 0.F);
+    return match.type > options.weakest ||
+           (match.type > CloneType::st3 && cosine < thresholds.weak - options.cosine_slack);
+  });
 
   std::vector<FunctionPair> pairs;
   pairs.reserve(matches.size());
   for (const Match& match : matches) pairs.emplace_back(sets[match.a][0], sets[match.b][0]);
   const std::vector<float> scores = appraiser.score(pairs);
   for (size_t i = 0; i < matches.size(); ++i) matches[i].score = scores[i];
-  if (const char* dump = getenv("DUMP"); dump && ranks.rank() == 0) {  // TEMP
-    FILE* f = fopen(dump, "w");                                        // TEMP
-    for (auto& m : matches) {
-      float c = 0;
-      for (size_t k = 0; k < vectors[m.a].size(); ++k) c += vectors[m.a][k] * vectors[m.b][k];
-      auto *x = sets[m.a][0], *y = sets[m.b][0];
-      fmt::print(f, "{} {} {} {} {} {} {} {} {} {} {} {} {} {} {}\n", c, m.score, int(m.type),
-                 x->file->path, x->definition->start, x->definition->end,
-                 x->definition->signature.lines.size(), sets[m.a].size(), y->file->path,
-                 y->definition->start, y->definition->end, y->definition->signature.lines.size(),
-                 sets[m.b].size(), x->tokens(), y->tokens());
-    }  // TEMP
-    fclose(f);
-  }  // TEMP
   std::erase_if(matches, [&](const Match& match) {
     return !is_reported(match.score, thresholds.of(match.type));
   });

@@ -28,6 +28,7 @@ struct Options {
   int64_t exact_up_to = 30'000;          // functions, beyond which an index is searched
   std::optional<double> threshold;       // for VST3 and ST3; by default the model's own
   std::optional<double> weak_threshold;  // for MT3 and T4
+  double cosine_slack = 0.05;  // how far below that their embeddings may be, to be scored at all
   CloneType weakest = CloneType::t4;
   size_t pairs_per_match = 10'000;
 

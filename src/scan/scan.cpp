@@ -17,7 +17,7 @@ namespace magnet::scan {
 namespace {
 
 // Of the way from the model's own threshold to 1.
-constexpr double kWeakStrictness = 0.95;
+constexpr double kWeakStrictness = 0.995;
 
 // The first rank walks, so that all work on the same list even if the trees change.
 std::vector<SourceFile> agreed_sources(const Options& options, Communicator& ranks) {

@@ -14,6 +14,7 @@ from kill_and_resume import rank_pids
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MAGNET_BUILD", ROOT / "build/cpu")).resolve()
 PATIENCE_SECONDS = 600
+USERS_ENVIRONMENT = dict(os.environ)  # before any test changes it
 
 
 def command(*args, ranks=None):

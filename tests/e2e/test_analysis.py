@@ -45,6 +45,17 @@ def test_the_figures_follow_from_the_scores(run, example_data, tmp_path):
     assert result["baselines"]["always_clone"]["precision"] == pytest.approx(clones.mean())
 
 
+def test_the_written_embeddings_are_those_of_the_baseline(run, example_data, tmp_path):
+    result = magnet_json("eval", run, "--data", example_data, "--embeddings", tmp_path / "vectors")
+    lines = (line.split("\t") for line in (tmp_path / "vectors").read_text().splitlines())
+    vectors = {name: np.array(values, dtype=float) for name, *values in lines}
+    with (ROOT / "examples/corpus/test.csv").open() as file:
+        cosines = np.array([vectors[row["a"]] @ vectors[row["b"]] for row in csv.DictReader(file)])
+    baseline = result["baselines"]["embedding"]
+    found = cosines > baseline["threshold"]
+    assert labels_of("test")[found].mean() == pytest.approx(baseline["precision"])
+
+
 def test_training_and_any_number_of_ranks_report_the_same(run, example_data):
     words = ("eval", run, "--data", example_data, "--clone-share", "0.1", "--threads", "1")
     alone = magnet_json(*words)

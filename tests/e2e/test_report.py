@@ -2,38 +2,15 @@
 
 import csv
 import json
-import os
 import shutil
 import statistics
 
 import pytest
-from machine import require
 from program import ROOT, magnet, magnet_json
 from runs import SMALL, train
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 MARKUP = "</pre><script>document.title = 'ran'</script><img src=x> &amp; é"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    require(program and driver, "not installed: chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (
-        "headless",
-        "disable-gpu",
-        "disable-dev-shm-usage",
-        "disable-background-networking",
-        "disable-component-update",
-        "window-size=1400,1000",
-        *(["no-sandbox"] if os.geteuid() == 0 else []),
-    ):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
 
 
 @pytest.fixture(scope="module")

@@ -230,6 +230,12 @@ def test_a_signalled_job_requeues_and_ends_like_an_unbroken_run(user, example_da
     assert weights(user.run) == weights(whole)
 
 
+def test_a_scan_runs_as_a_job(user, example_model):
+    (job,) = user.submit("scan", example_model, CORPUS, "--no-cache", "--csv", "clones.csv")
+    assert user.state_once_stopped(job) == "COMPLETED", user.log()
+    assert "128 file(s)" in user.log() and (user.home / "clones.csv").read_text()
+
+
 def test_a_job_submitted_from_another_inherits_nothing_of_it(user):
     user.variables |= {"SLURM_JOB_ID": "900", "SLURM_ARRAY_JOB_ID": "900"}
     user.variables |= {"SLURM_ARRAY_TASK_ID": "1", "SLURM_RESTART_COUNT": "7"}

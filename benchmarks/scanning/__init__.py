@@ -1,0 +1,1 @@
+"""What docs/scanning.md measures."""

@@ -1,0 +1,4 @@
+# For building the conda package.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - rattler-build
