@@ -1,4 +1,4 @@
-"""Reads a preprocessed data set, as docs/shards.md describes it."""
+"""Reads a preprocessed data set, as docs/formats.md describes it."""
 
 import json
 from dataclasses import dataclass

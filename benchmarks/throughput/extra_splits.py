@@ -1,4 +1,4 @@
-"""Makes a data set with the graphs of another and pairs of our choosing (docs/shards.md).
+"""Makes a data set with the graphs of another and pairs of our choosing (docs/formats.md).
 
 `magnet preprocess --pairs` does this from a source, which a preprocessed set may have lost.
 """

@@ -51,9 +51,9 @@ def small_source(tmp_path):
 
 @pytest.fixture(scope="module")
 def documented():
-    """The functions that docs/shards.md prints."""
+    """The functions that docs/formats.md prints."""
     names = {}
-    page = (ROOT / "docs/shards.md").read_text()
+    page = (ROOT / "docs/formats.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL).group(1), names)
     return names
 
@@ -127,7 +127,7 @@ def test_h5py_reads_the_graphs_by_the_documentation(large_source, large_data, do
 
 
 def test_the_documentation_names_every_array_and_key(large_data, documented):
-    page = (ROOT / "docs/shards.md").read_text()
+    page = (ROOT / "docs/formats.md").read_text()
     manifest = documented["manifest"](large_data)
     split = manifest["splits"]["test"]
     names = [*manifest, *split, *manifest["index"]]

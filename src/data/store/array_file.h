@@ -8,7 +8,7 @@
 
 namespace magnet {
 
-// Of the manifest and of every shard. docs/shards.md describes this version.
+// Of the manifest and of every shard. docs/formats.md describes this version.
 inline constexpr uint32_t kDataFormatVersion = 2;
 
 // The bytes of an HDF5 file.

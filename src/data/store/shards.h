@@ -1,6 +1,6 @@
 #pragma once
 
-// The arrays of the three kinds of HDF5 file, written and read side by side. See docs/shards.md.
+// The arrays of the three kinds of HDF5 file, written and read side by side. See docs/formats.md.
 
 #include <cstdint>
 #include <span>
