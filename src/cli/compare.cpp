@@ -43,7 +43,7 @@ void print_attention(const std::vector<scan::Attended>& attention, const scan::S
   static constexpr size_t kCodeColumns = 44;
   const auto liner = [](const scan::Snippet& snippet) {
     return [&snippet, lines = split_lines(snippet.code)](uint32_t line) {
-      const size_t at = line - snippet.first_line;
+      const size_t at = line - 1;
       const bool has_text = at < lines.size() && snippet.language != Language::llvm;
       return fmt::format("{0:>5}  {1:{2}.{2}}", line, has_text ? printable(trim(lines[at])) : "",
                          kCodeColumns);

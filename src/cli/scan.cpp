@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include <cmath>
 #include <iostream>
 
 #include "base/files.h"
@@ -49,10 +50,16 @@ scan::Result scan_watched(const ScanArguments& arguments, World& world) {
 
 void run_scan(ScanArguments& arguments, World& world) {
   scan::Options& options = arguments.options;
+  if (std::isnan(options.cosine_slack)) throw InputError("--cosine-slack must be a number");
+  scan::check_trees(options.trees);
   if (options.cache.empty() && !arguments.no_cache)
     options.cache = scan::usual_cache_file(options.trees);
+  scan::check_cache_file(options.cache);
   check_scan_outputs(arguments);
   const scan::Result result = scan_watched(arguments, world);
+  if (arguments.exit_code != 0 && result.inventory.files == 0) {
+    throw InputError("no Java, C or C++ file was read, so the check of --exit-code cannot pass");
+  }
   if (world.communicator().rank() != 0) return;
 
   if (arguments.json) {
@@ -97,7 +104,7 @@ void add_search_options(CLI::App& command, scan::Options& options) {
   add_count(command, "--exact-up-to", options.exact_up_to, 0,
             "Among more functions, search an index");
   add_threshold(command, "--threshold", options.threshold,
-                "For VST3 and ST3; by default the model's own");
+                "For VST3 and ST3; by default the model's own, or half their names in common");
   add_threshold(command, "--weak-threshold", options.weak_threshold,
                 "For MT3 and T4; by default far stricter");
   command

@@ -16,6 +16,7 @@ struct Definition {
   uint32_t syntax_nodes = 0;
   std::string code;
   CloneSignature signature;
+  std::vector<uint32_t> names;  // a hash of each distinct identifier, ascending
 };
 
 struct FileDefinitions {

@@ -10,8 +10,9 @@ namespace magnet {
 std::optional<Language> language_of(const std::filesystem::path& file) {
   using enum Language;
   static const std::map<std::string, Language> by_ending = {
-      {".java", java}, {".c", c},    {".cc", cpp},  {".cpp", cpp}, {".cxx", cpp}, {".c++", cpp},
-      {".h", cpp},     {".hh", cpp}, {".hpp", cpp}, {".hxx", cpp}, {".ll", llvm}, {".bc", llvm}};
+      {".java", java}, {".c", c},     {".cc", cpp},  {".cpp", cpp},  {".cxx", cpp}, {".c++", cpp},
+      {".h", cpp},     {".hh", cpp},  {".hpp", cpp}, {".hxx", cpp},  {".h++", cpp}, {".inl", cpp},
+      {".ipp", cpp},   {".tcc", cpp}, {".tpp", cpp}, {".cppm", cpp}, {".ll", llvm}, {".bc", llvm}};
   std::string ending = file.extension();
   for (char& letter : ending) letter = std::tolower(static_cast<unsigned char>(letter));
   const auto found = by_ending.find(ending);

@@ -8,6 +8,7 @@ endif()
 
 magnet_library(scan TORCH
   SOURCES appraiser.cpp cache.cpp compare.cpp copies.cpp findings.cpp inventory.cpp matches.cpp
-          neighbours.cpp output.cpp reader.cpp sarif.cpp scan.cpp snippet.cpp source_tree.cpp
+          neighbours.cpp output.cpp reader.cpp sarif.cpp scan.cpp shape.cpp snippet.cpp
+          source_tree.cpp
   LINKS magnet_eval ${index}
   DEFINES MAGNET_VERSION="${PROJECT_VERSION}")

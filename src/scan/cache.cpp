@@ -38,25 +38,15 @@ std::vector<Value> from_blob(const json& blob) {
 }
 
 std::string read_cache_content(const fs::path& file) try {
-  if (file.empty() || !fs::exists(file)) return {};
-  std::string mark(kCacheMark.size(), '\0');
-  if (fs::is_regular_file(file)) {
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream || fs::is_empty(file)) return {};
-    stream.read(mark.data(), std::ssize(mark));
-  }
-  if (mark != kCacheMark) {
-    throw InputError("{} is not a scan's cache: name a new file, or one that a scan wrote",
-                     file.string());
-  }
+  if (file.empty() || !fs::exists(file) || fs::is_empty(file)) return {};
   std::string content = read_file(file);
   const std::string header = content.substr(0, content.find('\n') + 1);
   content.erase(0, header.size());
   if (header == cache_header(content)) return content;
   log_info("{} is from another build, or damaged: starting anew", file.string());
   return {};
-} catch (const fs::filesystem_error& fault) {
-  log_warning("cannot read the cache {}: {}", file.string(), fault.code().message());
+} catch (const std::runtime_error& fault) {
+  log_warning("the cache is not used: {}", fault.what());
   return {};
 }
 
@@ -66,9 +56,9 @@ std::string Cache::to_bytes() const {
   json all_files = json::array(), all_vectors = json::array();
   for (const auto& [key, file] : files) {
     json found = json::array();
-    for (const auto& [name, start, end, nodes, code, signature] : file.found) {
+    for (const auto& [name, start, end, nodes, code, signature, names] : file.found) {
       found.push_back({name, start, end, nodes, code, signature.exact_hash,
-                       to_blob(signature.tokens), to_blob(signature.lines)});
+                       to_blob(signature.tokens), to_blob(signature.lines), to_blob(names)});
     }
     all_files.push_back({key, file.status, file.reason, std::move(found)});
   }
@@ -90,7 +80,8 @@ Cache Cache::from_bytes(std::string_view bytes) {
            one[2],
            one[3],
            one[4],
-           {one[5], from_blob<uint32_t>(one[6]), from_blob<uint32_t>(one[7])}});
+           {one[5], from_blob<uint32_t>(one[6]), from_blob<uint32_t>(one[7])},
+           from_blob<uint32_t>(one[8])});
     }
   }
   for (const json& vector : all[2]) cache.vectors[vector[0]] = from_blob<float>(vector[1]);
@@ -99,10 +90,7 @@ Cache Cache::from_bytes(std::string_view bytes) {
 
 fs::path usual_cache_file(const std::vector<fs::path>& trees) {
   uint64_t name = 0;
-  for (const fs::path& tree : trees) {
-    std::error_code reported_later;
-    name = hash_bytes(fs::canonical(tree, reported_later).string(), name);
-  }
+  for (const fs::path& tree : trees) name = hash_bytes(fs::canonical(tree).string(), name);
   for (const auto& [variable, folder] :
        {std::pair("MAGNET_CACHE", "scans"), std::pair("XDG_CACHE_HOME", "magnet/scans"),
         std::pair("HOME", ".cache/magnet/scans")}) {
@@ -110,6 +98,18 @@ fs::path usual_cache_file(const std::vector<fs::path>& trees) {
     if (value != nullptr && *value != '\0') return fs::path(value) / folder / to_hex(name);
   }
   return {};
+}
+
+void check_cache_file(const fs::path& file) {
+  std::error_code unknown;
+  if (!fs::exists(file, unknown)) return;
+  if (fs::is_regular_file(file, unknown)) {
+    std::string start(kCacheMark.size(), '\0');
+    std::ifstream stream(file, std::ios::binary);
+    start.resize(stream.read(start.data(), std::ssize(start)).gcount());
+    if (stream.is_open() && kCacheMark.starts_with(start)) return;
+  }
+  throw InputError("{} is not a scan's cache, or cannot be read: name a new file", file.string());
 }
 
 Cache load_cache(const fs::path& file, Communicator& ranks) {

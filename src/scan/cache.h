@@ -33,8 +33,11 @@ struct Cache {
 // In the user's cache folder, named after the trees. Empty if there is no such folder.
 std::filesystem::path usual_cache_file(const std::vector<std::filesystem::path>& trees);
 
-// Gives every rank what the first reads. A missing, damaged or outdated file is an empty cache, and
-// a file of another kind is an InputError. A collective.
+// Throws InputError if saving a cache there would destroy something else.
+void check_cache_file(const std::filesystem::path& file);
+
+// Gives every rank what the first reads. A missing, damaged or outdated file is an empty cache. A
+// collective.
 Cache load_cache(const std::filesystem::path& file, Communicator& ranks);
 
 // Only warns if it fails.

@@ -78,13 +78,12 @@ size_t view_to_show(const std::vector<View>& views) {
 }
 
 LinedNodes lined_nodes(const Packer& packer, const PairBatch& batch, uint32_t side,
-                       const ParsedFragment& parsed, uint32_t first_line) {
+                       const ParsedFragment& parsed) {
   const size_t shown = view_to_show(packer.views());
   const View view = packer.views()[shown];
   LinedNodes nodes{batch.graphs.offsets[side * packer.views().size() + shown], {}};
   for (int64_t node = 0; node < packer.node_count(side, view); ++node) {
-    const uint32_t line = parsed.views[static_cast<size_t>(view)].nodes[node].line;
-    nodes.lines.push_back(line == 0 ? 0 : line + first_line - 1);
+    nodes.lines.push_back(parsed.views[static_cast<size_t>(view)].nodes[node].line);
   }
   return nodes;
 }
@@ -123,8 +122,8 @@ Comparison compare(const LoadedModel& model, const std::array<Snippet, 2>& snipp
 
   const CrossAttention attention = network.cross_attention(states, batch);
   if (!attention.queries.defined()) throw InputError("this model has no cross-attention to show");
-  const LinedNodes first = lined_nodes(packer, batch, 0, parsed[0], snippets[0].first_line);
-  const LinedNodes second = lined_nodes(packer, batch, 1, parsed[1], snippets[1].first_line);
+  const LinedNodes first = lined_nodes(packer, batch, 0, parsed[0]);
+  const LinedNodes second = lined_nodes(packer, batch, 1, parsed[1]);
   comparison.attention = {attention_by_line(attention, first, second),
                           attention_by_line(attention, second, first)};
   return comparison;

@@ -54,7 +54,7 @@ class Speller {
  private:
   void add(const Function* a, const Function* b, const Match& match) {
     const CloneType type = exact_hash_of(a) == exact_hash_of(b) ? CloneType::t1 : match.type;
-    if (type > options_.weakest || a->overlaps(*b)) return;
+    if (type > options_.weakest) return;
     findings_.pairs.push_back({std::min(a, b), std::max(a, b), match.score, type});
   }
 

@@ -47,17 +47,6 @@ uint64_t Function::key() const {
   return mix(definition->signature.exact_hash, fmt::underlying(language));
 }
 
-bool Function::overlaps(const Function& other) const {
-  const auto holds = [](const Definition& outer, const Definition& inner) {
-    return outer.start <= inner.start && inner.end <= outer.end &&
-           outer.code.size() > inner.code.size() &&
-           outer.code.find(inner.code) != std::string::npos;
-  };
-  return file == other.file &&
-         (definition == other.definition || holds(*definition, *other.definition) ||
-          holds(*other.definition, *definition));
-}
-
 Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
                          Communicator& ranks, size_t threads) {
   std::vector<size_t> mine;

@@ -16,7 +16,6 @@ struct Function {
   // Equal for functions that have the same graphs.
   uint64_t key() const;
   size_t tokens() const { return definition->signature.tokens.size(); }
-  bool overlaps(const Function& other) const;
 };
 
 // A file or a function that was not searched in full.

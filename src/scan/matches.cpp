@@ -9,6 +9,7 @@
 #include "base/parallel_for.h"
 #include "eval/metrics.h"
 #include "scan/neighbours.h"
+#include "scan/shape.h"
 
 namespace magnet::scan {
 namespace {
@@ -81,9 +82,8 @@ void add_candidates(const Pool& queries, const Pool& targets, const Options& opt
   }
 }
 
-std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& vectors,
-                                   const Options& options, Communicator& ranks) {
-  std::vector<Match> candidates;
+void add_neighbours(const std::vector<Copies>& sets, const Vectors& vectors, const Options& options,
+                    Communicator& ranks, std::vector<Match>& candidates) {
   for (const bool java : {true, false}) {
     const Pool first(sets, vectors, java, 0);
     if (options.trees.size() == 1) {
@@ -94,10 +94,38 @@ std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vector
       add_candidates(second, first, options, ranks, candidates);
     }
   }
+}
+
+// An embedding says what a function does, and one foreign statement can move it far. So near misses
+// are also sought by their shape.
+std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& embeddings,
+                                   const Options& options, Communicator& ranks) {
+  std::vector<std::vector<float>> shapes(sets.size());
+  parallel_for(sets.size(), at::get_num_threads(), [&](size_t set) {
+    if (!embeddings[set].empty()) shapes[set] = shape_of(sets[set][0]->definition->signature);
+  });
+  std::vector<Match> candidates;
+  add_neighbours(sets, embeddings, options, ranks, candidates);
+  add_neighbours(sets, {shapes.begin(), shapes.end()}, options, ranks, candidates);
   const auto ends = [](const Match& match) { return std::pair(match.a, match.b); };
   std::ranges::sort(candidates, {}, ends);
   candidates.erase(std::ranges::unique(candidates, {}, ends).begin(), candidates.end());
   return candidates;
+}
+
+// A near miss that does was copied, whatever the model makes of the change.
+bool share_half_their_names(const Definition& a, const Definition& b) {
+  const size_t shared = std::ranges::count_if(
+      a.names, [&](uint32_t name) { return std::ranges::binary_search(b.names, name); });
+  return 4 * shared >= a.names.size() + b.names.size();
+}
+
+// None for a function and one that lies within it, or within a copy of it.
+CloneType type_of(const Copies& first, const Copies& second) {
+  const CloneSignature &a = first[0]->definition->signature, &b = second[0]->definition->signature;
+  const bool nested = !std::ranges::search(a.tokens, b.tokens).empty() ||
+                      !std::ranges::search(b.tokens, a.tokens).empty();
+  return nested ? CloneType::none : classify_clone(a, b);
 }
 
 }  // namespace
@@ -109,8 +137,7 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
   const Vectors vectors = embed_sets(sets, options, appraiser, skipped);
   std::vector<Match> matches = find_candidates(sets, vectors, options, ranks);
   parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
-    matches[i].type = classify_clone(sets[matches[i].a][0]->definition->signature,
-                                     sets[matches[i].b][0]->definition->signature);
+    matches[i].type = type_of(sets[matches[i].a], sets[matches[i].b]);
   });
   // Nearly all candidates are weak, and far from the score that they would need.
   std::erase_if(matches, [&](const Match& match) {
@@ -126,7 +153,9 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
   const std::vector<float> scores = appraiser.score(pairs);
   for (size_t i = 0; i < matches.size(); ++i) matches[i].score = scores[i];
   std::erase_if(matches, [&](const Match& match) {
-    return !is_reported(match.score, thresholds.of(match.type));
+    if (is_reported(match.score, thresholds.of(match.type))) return false;
+    return options.threshold || match.type > CloneType::st3 ||
+           !share_half_their_names(*sets[match.a][0]->definition, *sets[match.b][0]->definition);
   });
   return matches;
 }

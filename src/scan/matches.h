@@ -8,8 +8,9 @@
 
 namespace magnet::scan {
 
-// Finds the sets of copies that are clones of each other: each set's nearest by embedding, judged
-// by the whole model. Sets that the model cannot read are added to `skipped`. A collective.
+// Finds the sets of copies that are clones of each other: each set's nearest by embedding and by
+// shape, judged by the whole model. Sets that the model cannot read are added to `skipped`. A
+// collective.
 std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& options,
                                 const Thresholds& thresholds, Appraiser& appraiser,
                                 Communicator& ranks, std::vector<Notice>& skipped);

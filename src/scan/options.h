@@ -25,8 +25,9 @@ struct Options {
   size_t max_nodes = 5000;  // attention grows with their square
 
   int64_t neighbours = 50;
-  int64_t exact_up_to = 30'000;          // functions, beyond which an index is searched
-  std::optional<double> threshold;       // for VST3 and ST3; by default the model's own
+  int64_t exact_up_to = 30'000;  // functions, beyond which an index is searched
+  // For VST3 and ST3. By default the model's own, and a pair that shares half its names needs none.
+  std::optional<double> threshold;
   std::optional<double> weak_threshold;  // for MT3 and T4
   double cosine_slack = 0.05;  // how far below that their embeddings may be, to be scored at all
   CloneType weakest = CloneType::t4;

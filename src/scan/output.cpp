@@ -55,6 +55,11 @@ Json notice_json(const Notice& notice) {
           {"reason", notice.reason}};
 }
 
+// The usual guard against formulas, an apostrophe, would name another file.
+std::string as_path_cell(const std::string& path) {
+  return path.find_first_of("=+-@ \t\r\n") == 0 ? "./" + path : path;
+}
+
 // An element at a time, since a tree of millions would take gigabytes.
 template <class Item>
 void print_list(std::ostream& out, std::string_view key, const std::vector<Item>& items,
@@ -160,8 +165,8 @@ void print_csv(std::ostream& out, const Result& result) {
     Json cells;
     for (const Function* side : {pair.a, pair.b}) {
       const std::filesystem::path path = side->file->path;
-      cells.push_back(path.has_parent_path() ? path.parent_path() : ".");
-      cells.push_back(path.filename());
+      cells.push_back(as_path_cell(path.has_parent_path() ? path.parent_path() : "."));
+      cells.push_back(as_path_cell(path.filename()));
       cells.push_back(side->definition->start);
       cells.push_back(side->definition->end);
     }

@@ -33,14 +33,16 @@ std::vector<std::string> warn_of_languages(const LoadedModel& model,
   std::vector<std::string_view> known;
   std::ranges::transform(model.reading.languages, std::back_inserter(known), title_of);
   std::vector<std::string> warnings;
+  if (known.empty())
+    warnings.emplace_back("the model's file does not say which languages it knows");
   for (const Language language : asked) {
     if (known.empty() || knows(model, language)) continue;
     warnings.push_back(
         fmt::format("the model was trained on {}, and not on {}: do not trust its "
                     "scores there",
                     fmt::join(known, " and "), title_of(language)));
-    log_warning("{}", warnings.back());
   }
+  for (const std::string& warning : warnings) log_warning("{}", warning);
   return warnings;
 }
 

@@ -44,16 +44,23 @@ const char* base_id_of(size_t tree) {
   return tree == 0 ? "SRCROOT" : "OTHERROOT";
 }
 
-Sarif location_of(const SourceFile& file, uint32_t start, uint32_t end) {
-  Sarif physical = {
-      {"artifactLocation", {{"uri", as_uri(file.path)}, {"uriBaseId", base_id_of(file.tree)}}}};
+// Viewers resolve paths from the repository's root, which is where CI runs a scan of `src`.
+std::filesystem::path path_to(const std::filesystem::path& tree) {
+  const std::filesystem::path plain = tree.lexically_normal();
+  return plain.is_relative() && *plain.begin() != ".." && plain != "." ? plain : "";
+}
+
+Sarif location_of(const Result& result, const SourceFile& file, uint32_t start, uint32_t end) {
+  Sarif physical = {{"artifactLocation",
+                     {{"uri", as_uri((path_to(result.trees[file.tree]) / file.path).string())},
+                      {"uriBaseId", base_id_of(file.tree)}}}};
   if (start > 0) physical["region"] = {{"startLine", start}, {"endLine", end}};
   return {{"physicalLocation", std::move(physical)}};
 }
 
-Sarif result_of(const ClonePair& pair) {
+Sarif result_of(const Result& result, const ClonePair& pair) {
   const Definition &a = *pair.a->definition, &b = *pair.b->definition;
-  Sarif related = location_of(*pair.b->file, b.start, b.end);
+  Sarif related = location_of(result, *pair.b->file, b.start, b.end);
   related["id"] = 1;
   const std::string text =
       fmt::format("{} and [{}](1) are clones of type {}, with score {:.3f}.", as_message(a.name),
@@ -62,7 +69,7 @@ Sarif result_of(const ClonePair& pair) {
           {"ruleIndex", fmt::underlying(pair.type)},
           {"level", pair.type <= CloneType::st3 ? "warning" : "note"},
           {"message", {{"text", text}}},
-          {"locations", Sarif::array({location_of(*pair.a->file, a.start, a.end)})},
+          {"locations", Sarif::array({location_of(result, *pair.a->file, a.start, a.end)})},
           {"relatedLocations", Sarif::array({std::move(related)})},
           {"properties", {{"score", pair.score}, {"group", pair.group}}}};
 }
@@ -73,9 +80,10 @@ Sarif invocation_of(const Result& result) {
     notifications.push_back({{"level", "warning"}, {"message", {{"text", as_message(warning)}}}});
   }
   for (const auto& [file, line, reason] : result.inventory.skipped) {
-    notifications.push_back({{"level", "warning"},
-                             {"message", {{"text", as_message(reason)}}},
-                             {"locations", Sarif::array({location_of(*file, line, line)})}});
+    notifications.push_back(
+        {{"level", "warning"},
+         {"message", {{"text", as_message(reason)}}},
+         {"locations", Sarif::array({location_of(result, *file, line, line)})}});
   }
   return {{"executionSuccessful", true}, {"toolExecutionNotifications", std::move(notifications)}};
 }
@@ -89,12 +97,12 @@ void print_sarif(std::ostream& out, const Result& result) {
         {{"id", kCloneTypeNames[type]}, {"shortDescription", {{"text", kRuleTexts[type]}}}});
   }
   for (size_t tree = 0; tree < result.trees.size(); ++tree) {
-    bases[base_id_of(tree)]["uri"] =
-        "file://" + as_uri((canonical(result.trees[tree]) / "").string());
+    const auto base = canonical(path_to(result.trees[tree]).empty() ? result.trees[tree] : ".");
+    bases[base_id_of(tree)]["uri"] = "file://" + as_uri((base / "").string());
   }
   // Viewers take some thousands of results, and a group's links name each of its members.
   for (const CloneGroup& group : result.findings.groups) {
-    std::ranges::transform(group.links, std::back_inserter(results), result_of);
+    for (const ClonePair& link : group.links) results.push_back(result_of(result, link));
   }
   Sarif run;
   run["tool"]["driver"] = {

@@ -67,7 +67,7 @@ Thresholds choose_thresholds(const Options& options, double own) {
 Result scan_trees(const Options& options, World& world) {
   Communicator& ranks = world.communicator();
   const ModelFile file(options.model);
-  if (!file.config()->has_embedding()) {
+  if (options.weakest > CloneType::t2 && !file.config()->has_embedding()) {
     throw InputError("{} has no embedding by which to find neighbours: scan with a MAGNET model",
                      file.path().string());
   }

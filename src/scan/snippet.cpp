@@ -55,6 +55,7 @@ Snippet read_snippet(const std::string& place, std::optional<Language> language)
   while (end != std::string::npos && !std::filesystem::exists(place.substr(0, end), absent)) {
     end = end == 0 ? std::string::npos : place.rfind(':', end - 1);
   }
+  if (end == std::string::npos) end = std::min(place.size(), place.find(':', place.rfind('/') + 1));
   Snippet snippet{.name = place, .code = {}, .file = place.substr(0, end)};
   const size_t most_bytes = GraphOptions().max_source_bytes;
   if (const auto bytes = file_size(snippet.file, absent); !absent && bytes > most_bytes) {
@@ -66,9 +67,8 @@ Snippet read_snippet(const std::string& place, std::optional<Language> language)
   if (snippet.language == Language::llvm) {
     throw InputError("{} is LLVM IR, which is compared whole", snippet.file.string());
   }
-  Definition function = choose_function(snippet, place.substr(end + 1));
-  snippet.code = std::move(function.code);
-  snippet.first_line = function.start;
+  const Definition function = choose_function(snippet, place.substr(end + 1));
+  snippet.code = std::string(function.start - 1, '\n') + function.code;
   return snippet;
 }
 

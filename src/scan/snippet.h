@@ -11,9 +11,8 @@ namespace magnet::scan {
 // Code to compare: a whole file, or a function.
 struct Snippet {
   std::string name;  // for messages
-  std::string code;
+  std::string code;  // on the lines that it has in its file
   Language language = Language::java;
-  uint32_t first_line = 1;
   std::filesystem::path file = {};  // that it came from, if any
 };
 

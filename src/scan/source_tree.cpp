@@ -30,14 +30,7 @@ class Walk {
  public:
   explicit Walk(const Options& options)
       : options_(options), idle_(options.excludes.begin(), options.excludes.end()) {
-    for (const fs::path& tree : options.trees) {
-      std::error_code fault;
-      const fs::directory_iterator readable(tree, fault);
-      if (fault) throw InputError("cannot scan the folder {}: {}", tree.string(), fault.message());
-      if (!roots_.insert(fs::canonical(tree)).second) {
-        throw InputError("both trees are {}: name it once to search within it", tree.string());
-      }
-    }
+    for (const fs::path& tree : options.trees) roots_.insert(fs::canonical(tree));
   }
 
   Listing list() && {
@@ -63,15 +56,18 @@ class Walk {
   }
 
   bool is_excluded(const fs::path& path, bool is_folder) {
+    const std::string tree = on_disk("");
     std::vector<std::string> forms = {path.filename(), path, "/" + path.string(),
-                                      "./" + path.string(), on_disk(path)};
+                                      "./" + path.string()};
     for (size_t i = 0, count = forms.size(); is_folder && i < count; ++i) {
       forms.push_back(forms[i] + "/");
     }
     bool excluded = false;
     for (const std::string& pattern : options_.excludes) {
+      // As a shell completes it. The names of folders above the tree must not match by themselves.
+      const char* within = pattern.c_str() + (pattern.starts_with(tree) ? tree.size() - 1 : 0);
       if (std::ranges::none_of(forms, [&](const std::string& form) {
-            return ::fnmatch(pattern.c_str(), form.c_str(), 0) == 0;
+            return ::fnmatch(within, form.c_str(), 0) == 0;
           })) {
         continue;
       }
@@ -144,6 +140,17 @@ class Walk {
 };
 
 }  // namespace
+
+void check_trees(const std::vector<fs::path>& trees) {
+  for (const fs::path& tree : trees) {
+    std::error_code fault;
+    const fs::directory_iterator readable(tree, fault);
+    if (fault) throw InputError("cannot scan the folder {}: {}", tree.string(), fault.message());
+  }
+  if (trees.size() == 2 && fs::equivalent(trees[0], trees[1])) {
+    throw InputError("both trees are {}: name it once to search within it", trees[0].string());
+  }
+}
 
 Listing list_sources(const Options& options) {
   return Walk(options).list();

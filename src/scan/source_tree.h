@@ -18,6 +18,9 @@ struct Listing {
   std::vector<std::string> idle_excludes;
 };
 
+// Throws InputError unless they are distinct folders that can be read.
+void check_trees(const std::vector<std::filesystem::path>& trees);
+
 // The Java, C and C++ files of the trees, and whatever else could not be looked into.
 Listing list_sources(const Options& options);
 

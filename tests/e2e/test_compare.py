@@ -57,7 +57,7 @@ def test_a_function_is_chosen_by_name_or_line(example_model, tree):
         ("B:b.java:sum", "sum at line 13, sum at line 26: choose one"),
         ("A.java:add", "it has greet at line 2, sum at line 11"),
         ("A.java:1", "no function at line"),
-        ("C.java:sum", "No such file"),
+        ("C.java:sum", "C.java: No such file"),
     ]:
         assert (
             cause
@@ -68,6 +68,8 @@ def test_a_function_is_chosen_by_name_or_line(example_model, tree):
 def test_a_model_of_an_earlier_release_says_that_it_knows_no_c(tree):
     result = magnet("compare", RELEASED / "1/run", tree / "a.c", tree / "a.c")
     assert "trained on Java, and not on C:" in result.stderr
+    result = magnet("compare", RELEASED / "2/run", tree / "A.java", tree / "A.java")
+    assert "does not say which languages" in result.stderr
 
 
 def test_each_statement_attends_to_one_of_the_other_function(example_model, tree):

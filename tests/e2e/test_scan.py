@@ -1,6 +1,7 @@
 """What `magnet scan` finds."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -67,7 +68,7 @@ def test_each_threshold_and_size_holds_back_its_own_findings(example_model, tmp_
     assert types("--threshold=1") == {"T1", "T2"}
     assert types("--threshold=1", "--weak-threshold=-1") == {"T1", "T2", "T4"}
     assert types("--weakest=T1") == {"T1"}
-    assert types("--min-tokens=75", *BY_SYNTAX) == types("--min-lines=13", *BY_SYNTAX) == set()
+    assert types("--min-tokens=75", *BY_SYNTAX) == types("--min-lines=14", *BY_SYNTAX) == set()
     report = scan(example_model, tmp_path, "--max-nodes=10", *BY_SYNTAX)
     assert set(types_by_files(report).values()) == {"T1", "T2"}
     assert "sum has more than 10 syntax nodes" in report["skipped"][0]["reason"]
@@ -84,8 +85,9 @@ def test_weak_candidates_far_from_the_threshold_are_not_scored(example_model):
 
 def test_a_scan_scores_as_compare_does(example_model):
     report = scan(example_model, CORPUS, *EVERY_NEIGHBOUR, "--neighbours=2")
-    assert 96 / 2 < report["work"]["scored_pairs"] <= 2 * report["functions"]
-    pair = report["pairs"][-1]
+    assert 96 / 2 < report["work"]["scored_pairs"] <= 2 * 2 * report["functions"]
+    copies = [pair[side] for pair in report["pairs"] if pair["type"] == "T2" for side in "ab"]
+    pair = [one for one in report["pairs"] if one["a"] not in copies and one["b"] not in copies][-1]
     places = [f"{CORPUS / pair[side]['file']}:{pair[side]['start']}" for side in "ab"]
     compared = magnet_json("compare", example_model, *places)
     assert (compared["score"], compared["type"]) == (
@@ -125,10 +127,49 @@ def test_many_copies_are_one_group_and_not_a_square_of_pairs(example_model, tmp_
     assert len(report["pairs"]) + report["pairs_left_out"] == 2001 * 2000 / 2
 
 
-def test_a_function_is_no_clone_of_one_within_it(example_model, tmp_path):
-    write_tree(tmp_path, {"A.java": f"Object make() {{ return new Object() {{\n{SUM}\n}}; }}"})
+def test_a_function_is_no_clone_of_one_within_it_or_within_its_copy(example_model, tmp_path):
+    code = f"Object make() {{ return new Object() {{\n{SUM}\n}}; }}"
+    write_tree(tmp_path, {"A.java": code, "B.java": code})
     report = scan(example_model, tmp_path, *EVERY_NEIGHBOUR)
-    assert (report["compared"], report["work"]["scored_pairs"], report["pairs"]) == (2, 1, [])
+    found = [(pair["a"]["name"], pair["b"]["name"]) for pair in report["pairs"]]
+    assert found == [("make", "make"), ("sum", "sum")]
+
+
+def test_a_near_miss_is_found_by_its_shape_where_the_embedding_misleads(example_model, tmp_path):
+    other_names = re.sub(r"\b(values|limit|total|seen|log|check|flush|sum|i)\b", "word", EDITED)
+    tree = write_tree(
+        shutil.copytree(CORPUS, tmp_path / "tree"), {"A.java": SUM, "D.java": other_names}
+    )
+    report = scan(example_model, tree, *BY_SYNTAX, "--neighbours=1")
+    assert types_by_files(report)["A.java", "D.java"] == "ST3"
+
+
+def test_shared_names_vouch_for_a_near_miss_that_the_model_rejects(example_data, tmp_path):
+    # With no validation the threshold is the loss's margin, which nothing then passes.
+    unvalidated = (
+        "train.max_steps=1",
+        "eval.split=",
+        "eval.final_splits=",
+        "loss.margin=0.9999999",
+    )
+    train(example_data, tmp_path / "run", *unvalidated)
+    strange = re.sub(r"\b(values|limit|total|seen|log|sum|i)\b", r"\g<1>2", SUM).replace(
+        "++;", "--;"
+    )
+    tree = write_tree(tmp_path / "tree", {"A.java": SUM, "D.java": EDITED, "S.java": strange})
+    assert types_by_files(scan(tmp_path / "run", tree)) == {("A.java", "D.java"): "ST3"}
+    assert len(scan(tmp_path / "run", tree, *BY_SYNTAX)["pairs"]) == 3
+
+
+def test_macros_make_no_function_of_a_class_or_a_namespace(example_model, tmp_path):
+    methods = "\n".join(IN_C.replace("sum(", f"{name}(") for name in "fg")
+    after_macro = IN_C.replace("int sum(", "template <class T> CONSTEXPR inline pair<T, T>\nh(")
+    exported = f"class MY_API K : public B {{ public:\n{methods}\n}};"
+    code = f"BEGIN_NS namespace a VISIBLE(default) {{\n{exported}\n{after_macro}\n}}"
+    write_tree(tmp_path, {"a.hpp": code, "b.inl": code})
+    report = scan(example_model, tmp_path, "--weakest=T1")
+    assert {pair["a"]["name"] for pair in report["pairs"]} == {"f", "g", "h"}
+    assert report["functions"] == 6
 
 
 def test_c_and_cpp_are_searched_together_and_the_model_says_that_it_knows_neither(
@@ -222,6 +263,14 @@ def test_excludes(example_model, tmp_path, pattern):
     assert result.stderr.count("matches nothing") == 1 and '"typo"' in result.stderr
 
 
+def test_excludes_see_the_trees_own_path_only_where_it_is_spelled_out(example_model, tmp_path):
+    tree = four_copies(tmp_path / "latest/proj")
+    excludes = ("--exclude=*test*", f"--exclude={tree}/b/")
+    assert scan(example_model, tree, *excludes, "--weakest=T1")["files"] == 3
+    result = magnet("scan", example_model, tree, "--exclude=*", "--exit-code=3", status=2)
+    assert "cannot pass" in result.stderr
+
+
 def test_a_second_scan_redoes_only_what_changed(example_model, example_data, tmp_path):
     tree = shutil.copytree(CORPUS, tmp_path / "tree")
     options = (tree, *EVERY_NEIGHBOUR, "--neighbours=3")
@@ -238,14 +287,15 @@ def test_a_second_scan_redoes_only_what_changed(example_model, example_data, tmp
     (tree / "sort_1a.java").rename(tree / "moved.java")
     changed = scan(example_model, *options)
     assert (changed["work"]["parsed_files"], changed["work"]["embedded_functions"]) == (1, 1)
-    assert 0 < changed["work"]["scored_pairs"] < 20
-    assert_same_findings(changed, scan(example_model, *options, "--no-cache"))
+    assert 0 < changed["work"]["scored_pairs"] < 40
+    fresh = scan(example_model, *options, "--no-cache")
+    assert_same_findings(changed, fresh)
 
     train(example_data, tmp_path / "other", "train.max_steps=1", "eval.final_splits=")
     other = scan(tmp_path / "other", *options)["work"]
     assert (other["parsed_files"], other["embedded_functions"]) == (
         0,
-        first["work"]["embedded_functions"],
+        fresh["work"]["embedded_functions"],
     )
 
 

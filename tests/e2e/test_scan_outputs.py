@@ -79,12 +79,23 @@ def test_the_sarif_is_valid_and_names_every_function(outputs, sarif_schema):
     assert "binary" in notice["message"]["text"]
 
 
+def test_the_sarif_of_a_relative_tree_has_paths_from_the_working_folder(
+    outputs, example_model, monkeypatch
+):
+    monkeypatch.chdir(outputs)
+    magnet("scan", example_model, "./the tree/", "--sarif", "relative.sarif", "--weakest=T1")
+    [run] = json.loads((outputs / "relative.sarif").read_text())["runs"]
+    assert run["originalUriBaseIds"]["SRCROOT"]["uri"] == f"{outputs.as_uri()}/"
+    [other] = run["results"][0]["relatedLocations"]
+    assert other["physicalLocation"]["artifactLocation"]["uri"] == "the%20tree/A.java"
+
+
 def test_the_csv_has_eight_fields_for_each_pair_and_no_formula(outputs):
     with (outputs / "out.csv").open(errors="surrogateescape") as file:
         rows = list(csv.reader(file))
     assert len(rows) == len(json.loads((outputs / "out.json").read_text())["pairs"]) == 3
     assert rows[0] == [
-        "'" + AWKWARD.split("/")[0],
+        "./" + AWKWARD.split("/")[0],
         AWKWARD.split("/")[1],
         "2",
         "12",
@@ -103,6 +114,7 @@ def test_the_text_sends_the_terminal_no_commands(outputs):
 
 
 def test_the_page_shows_code_side_by_side_as_text(outputs, browser):
+    assert "\\xe9" in (outputs / "out.html").read_text(errors="strict")
     browser.get((outputs / "out.html").as_uri())
     assert browser.title.startswith("Clones in")
     left, right = browser.find_elements(By.CSS_SELECTOR, "details[open] pre")

@@ -12,11 +12,6 @@
 
 namespace magnet::c {
 
-// A macro after a namespace's name makes it parse as a function.
-inline bool defines_function(const SyntaxNode& node) {
-  return node.is("function_definition") && text_of(node.child("type")) != "namespace";
-}
-
 // What a C declarator declares, and what it makes of the type.
 struct Declarator {
   const SyntaxNode* name = nullptr;        // null if it is abstract or broken

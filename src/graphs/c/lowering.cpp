@@ -89,7 +89,8 @@ class Lowering {
   // Finds the functions in a file, a namespace, a class or a template, and in every branch of #if.
   void lower_definitions(const SyntaxNode& parent) {
     for (const SyntaxNode* node = &parent + 1; node != parent.end(); ++node) {
-      if (defines_function(*node)) {
+      // A macro after a namespace's name makes it parse as a function.
+      if (node->is("function_definition") && text_of(node->child("type")) != "namespace") {
         lower_definition(*node);
         node = node->end() - 1;
       } else if (node->is("field_declaration_list")) {
