@@ -1,6 +1,6 @@
 """Prints findings beyond T2, drawn at random and without their scores, for someone to judge.
 
-python -m scanning.sample MODEL TREE
+python -m scanning.sample MODEL TREE [OPTION OF SCAN...]
 """
 
 import argparse
@@ -16,8 +16,8 @@ def main() -> None:
     parser.add_argument("tree", type=Path)
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    found = scan(args.model, args.tree).pairs()
+    args, options = parser.parse_known_args()
+    found = scan(args.model, args.tree, *options).pairs()
     beyond = sorted(pair for pair, kind in found.items() if kind not in ("T1", "T2"))
     drawn = random.Random(args.seed).sample(beyond, min(args.count, len(beyond)))
     for number, pair in enumerate(drawn, 1):
