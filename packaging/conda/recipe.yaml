@@ -38,10 +38,13 @@ requirements:
     - libfaiss 1.9.* *_cpu
     - xxhash
     - libcrc32c
-  # The libraries of `host` add themselves.
+  # The other libraries of `host` add themselves.
   run:
     - bash
     - clangxx 22.*
+    - libfaiss 1.9.* # its own pin allows versions whose classes differ
+    - libllvm22
+    - llvm-openmp
     - libgcc
     - libstdcxx
 
