@@ -31,7 +31,7 @@ demo: build
 
 test:
 	@$(call compile,cpu,cpu)
-	scripts/with-env cpu ctest --test-dir build/cpu --output-on-failure --parallel $$(nproc)
+	scripts/with-env cpu ctest --test-dir build/cpu --verbose --parallel $$(nproc)
 	scripts/with-env dev pytest
 
 lint:
@@ -44,6 +44,6 @@ cuda:
 # those on a large data set, which take minutes there and reach no other reader.
 sanitize:
 	@$(call compile,cpu,sanitize)
-	scripts/with-env cpu ctest --test-dir build/sanitize --output-on-failure --parallel $$(nproc)
+	scripts/with-env cpu ctest --test-dir build/sanitize --verbose --parallel $$(nproc)
 	MAGNET_BUILD=build/sanitize scripts/with-env dev pytest tests/e2e/test_graph.py \
 		tests/e2e/test_preprocess*.py -k "not (ranks or killed or h5py)"

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-include(GoogleTest)
 
 add_library(magnet_test_support INTERFACE)
 target_include_directories(magnet_test_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -14,7 +13,8 @@ function(magnet_test name)
   if(arg_TORCH)
     magnet_use_torch(${name}_test)
   endif()
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # One process for all its tests: loading the libraries takes longer than most of them do.
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
 foreach(layer base graphs data)

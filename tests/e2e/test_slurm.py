@@ -232,7 +232,7 @@ def test_a_signalled_job_requeues_and_ends_like_an_unbroken_run(user, example_da
 
 def test_a_scan_runs_as_a_job(user, example_model):
     (job,) = user.submit("scan", example_model, CORPUS, "--no-cache", "--csv", "clones.csv")
-    assert user.state_once_stopped(job) == "COMPLETED", user.log()
+    assert user.outcomes(job) == ["COMPLETED"], user.log()
     assert "128 file(s)" in user.log() and (user.home / "clones.csv").read_text()
 
 
