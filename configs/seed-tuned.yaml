@@ -1,32 +1,37 @@
-# SEED with the changes that helped on held-out problems. docs/seed.md has the figures.
+# SEED for functionality that it has not seen. docs/seed.md has the reasons and the figures.
 seed: 1
 
 model:
   name: seed
-  details: true
+  steps: 2
+  gate_bias: 1
   attention_scale: 40
-  token_dropout: 0.15
-  min_count: 5
-  hash_buckets: 64
+  readout_width: 1024
+  readout_init: whitened
   embedding_init: random
+  details: true
+  min_count: 5
+  hash_buckets: 1024
 
 loss:
   name: logistic
-  scale: 30
-  margin: 0.7
+  scale: 10
+  margin: 0.3
 
+# Longer or faster training learns the training classes at the cost of all others.
 optimizer:
-  learning_rate: 0.001
+  learning_rate: 0.0003
 
 schedule:
-  decay_steps: 4000
+  warmup_steps: 20
+  decay_steps: 300
   plateau_factor: 1 # the decay takes its place
 
 train:
   epochs: 0
-  max_steps: 4000
+  max_steps: 300
   batch_size: 32
 
 eval:
-  every_steps: 1000
+  every_steps: 100
   every_epoch: false

@@ -49,9 +49,9 @@ class Seed(nn.Module):
         self.ends = nn.Linear(width, 2 * width, bias=False)
         self.by_type = nn.Parameter(torch.empty(EDGE_TYPES, width))
         self.gru = nn.GRUCell(2 * width, width)
-        self.readout = nn.ModuleDict(
-            {name: nn.Linear(width, width) for name in ("gate", "value", "output")}
-        )
+        wide = len(weights["readout.output.weight"])
+        inputs = {"gate": width, "value": width, "output": wide}
+        self.readout = nn.ModuleDict({name: nn.Linear(inputs[name], wide) for name in inputs})
         for name, weight in self.stored_parameters().items():
             weight.data.copy_(weights[name])
 
@@ -92,7 +92,7 @@ class Seed(nn.Module):
             messages = each.new_zeros(h.shape).index_add_(0, targets, each)
             h = self.gru(torch.cat([messages, h - self.attend(h, batch.counts)], 1), h)
         gated = self.readout["gate"](h).sigmoid() * self.readout["value"](h)
-        sums = h.new_zeros(len(batch.counts), h.shape[1], dtype=self.by_type.dtype)
+        sums = h.new_zeros(len(batch.counts), gated.shape[1], dtype=self.by_type.dtype)
         sums.index_add_(0, batch.graph_of_node, gated.to(sums.dtype))
         vectors = self.readout["output"](sums).to(sums.dtype)
         return functional.cosine_similarity(vectors[0::2], vectors[1::2])

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/runtime_options.h"
+#include "cli/watched.h"
 #include "eval/evaluate.h"
 
 namespace magnet {
@@ -14,16 +15,6 @@ struct EvalArguments {
   double timeout_seconds = Watchdog::kDefaultSeconds;
   bool json = false;
 };
-
-Report evaluate_watched(const EvalArguments& arguments, World& world) {
-  const std::filesystem::path& model = arguments.request.model;
-  Watchdog watchdog(world.communicator(), arguments.timeout_seconds);
-  watchdog.watch_peers((is_directory(model) ? model : model.parent_path()) / ".eval-ranks-");
-  const LongWork scoring;
-  Report report = evaluate(arguments.request, world);
-  world.communicator().barrier();
-  return report;
-}
 
 }  // namespace
 
@@ -59,7 +50,8 @@ void add_eval_command(CLI::App& app, World& world) {
   add_scoring_options(*command, request.runtime, request.scoring, arguments->timeout_seconds);
   command->footer("Example: magnet eval runs/bcb --data data/bcb --split test --json");
   command->callback([arguments, &world] {
-    const Report report = evaluate_watched(*arguments, world);
+    const Report report = watched(world, arguments->request.model, arguments->timeout_seconds,
+                                  [&] { return evaluate(arguments->request, world); });
     std::cout << (arguments->json ? report.to_json().dump(2) + "\n" : report.to_text());
   });
 }

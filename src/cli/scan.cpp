@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/runtime_options.h"
 #include "cli/source_options.h"
+#include "cli/watched.h"
 #include "eval/loaded_model.h"
 #include "report/scan_page.h"
 #include "scan/output.h"
@@ -38,16 +39,6 @@ void check_scan_outputs(const ScanArguments& arguments) {
   }
 }
 
-scan::Result scan_watched(const ScanArguments& arguments, World& world) {
-  const std::filesystem::path& model = arguments.options.model;
-  Watchdog watchdog(world.communicator(), arguments.timeout_seconds);
-  watchdog.watch_peers((is_directory(model) ? model : model.parent_path()) / ".scan-ranks-");
-  const LongWork scanning;
-  scan::Result result = scan::scan_trees(arguments.options, world);
-  world.communicator().barrier();
-  return result;
-}
-
 void run_scan(ScanArguments& arguments, World& world) {
   scan::Options& options = arguments.options;
   if (std::isnan(options.cosine_slack)) throw InputError("--cosine-slack must be a number");
@@ -56,9 +47,13 @@ void run_scan(ScanArguments& arguments, World& world) {
     options.cache = scan::usual_cache_file(options.trees);
   scan::check_cache_file(options.cache);
   check_scan_outputs(arguments);
-  const scan::Result result = scan_watched(arguments, world);
+  const scan::Result result = watched(world, options.model, arguments.timeout_seconds,
+                                      [&] { return scan::scan_trees(options, world); });
   if (arguments.exit_code != 0 && result.inventory.files == 0) {
     throw InputError("no Java, C or C++ file was read, so the check of --exit-code cannot pass");
+  }
+  if (arguments.exit_code != 0 && result.copies_only_in_c) {
+    throw InputError("the check of --exit-code cannot pass, since {}", scan::kCopiesOnlyInC);
   }
   if (world.communicator().rank() != 0) return;
 

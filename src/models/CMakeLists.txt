@@ -20,5 +20,6 @@ magnet_library(models TORCH
           kernels/cuda_attention.cpp kernels/gru.cpp kernels/linear.cpp kernels/messages.cpp
           kernels/readout.cpp
           kernels/sparse.cpp layers.cpp loss.cpp magnet.cpp magnet_config.cpp model_file.cpp
-          parameters.cpp pooling.cpp registry.cpp seed.cpp seed_config.cpp tensor_file.cpp twins.cpp
+          parameters.cpp pooling.cpp registry.cpp seed.cpp seed_config.cpp seed_start.cpp
+          tensor_file.cpp twins.cpp whitening.cpp
   LINKS magnet_cpu_kernels magnet_inputs magnet_runtime)

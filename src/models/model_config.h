@@ -29,9 +29,9 @@ class ModelConfig {
   virtual std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                        const Placement& placement) const = 0;
 
-  // Lets a fresh model learn first weights from the training split. The same on every rank.
+  // Lets a fresh model learn first weights from the training split. Rank 0's are kept.
   virtual void pretrain(Model& /*model*/, const Packer& /*packer*/, const std::string& /*split*/,
-                        uint64_t /*seed*/) const {}
+                        uint64_t /*seed*/, const Placement& /*placement*/) const {}
   virtual bool has_embedding() const { return false; }
 };
 

@@ -1,27 +1,11 @@
-#include <ATen/ATen.h>
-
 #include <algorithm>
 
-#include "models/inputs/word2vec.h"
-#include "models/model.h"
+#include "base/error.h"
 #include "models/seed.h"
+#include "models/seed_start.h"
 
 namespace magnet {
 namespace {
-
-// Enough for the kinds that matter, and quick on any data set.
-constexpr size_t kMostSentences = 8192;
-
-// A fragment's sentence is its nodes in the order of the code, each followed by its tokens.
-std::vector<Sentence> sentences_of(const Packer& packer, const std::string& split) {
-  const std::vector<uint32_t> fragments = packer.data().fragments_of(split);
-  std::vector<Sentence> sentences(std::min(fragments.size(), kMostSentences));
-  for (size_t i = 0; i < sentences.size(); ++i) {
-    const uint32_t fragment = fragments[i * fragments.size() / sentences.size()];
-    sentences[i] = packer.pack_graphs({&fragment, 1}).features.columns;
-  }
-  return sentences;
-}
 
 class SeedConfig final : public ModelConfig {
  public:
@@ -30,6 +14,9 @@ class SeedConfig final : public ModelConfig {
     schema.text("model.variant", variant_, {kVariantNames.begin(), kVariantNames.end()});
     schema.integer("model.width", shape_.width, 1, 256);
     schema.integer("model.steps", shape_.steps, 1, 64);
+    schema.integer("model.readout_width", readout_width_, 0, 2048);
+    schema.text("model.readout_init", readout_init_, {"random", "whitened"});
+    schema.real("model.gate_bias", shape_.gate_bias, {.low = -10, .high = 10});
     schema.real("model.attention_scale", shape_.attention_scale, kPositive);
     schema.text("model.embedding_init", embedding_init_, {"word2vec", "random"});
     schema.real("model.embedding_std", shape_.embedding_std, kPositive);
@@ -41,6 +28,10 @@ class SeedConfig final : public ModelConfig {
   }
 
   void resolve() override {
+    shape_.readout_width = readout_width_ > 0 ? readout_width_ : shape_.width;
+    if (readout_init_ == "whitened" && shape_.readout_width < 2) {
+      throw InputError("model.readout_init=whitened needs a model.readout_width of 2 or more");
+    }
     inputs_.variant =
         static_cast<Variant>(std::ranges::find(kVariantNames, variant_) - kVariantNames.begin());
   }
@@ -49,24 +40,24 @@ class SeedConfig final : public ModelConfig {
 
   std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                const Placement& placement) const override {
-    return make_seed(shape_, vocabulary_rows, seed, placement);
+    return std::make_unique<Seed>(shape_, vocabulary_rows, seed, placement);
   }
 
-  void pretrain(Model& model, const Packer& packer, const std::string& split,
-                uint64_t seed) const override {
-    if (embedding_init_ == "random") return;
-    const at::Tensor table = model.parameters().table_of(model.parameters().flat());
-    const at::Tensor random = table.to(at::kCPU, at::kFloat);
-    const auto* const first = random.const_data_ptr<float>();
-    std::vector<float> vectors(first, first + random.numel());
-    train_word2vec(sentences_of(packer, split), shape_.width, shape_.embedding_std, seed, vectors);
-    table.copy_(at::from_blob(vectors.data(), table.sizes()));
+  void pretrain(Model& model, const Packer& packer, const std::string& split, uint64_t seed,
+                const Placement& placement) const override {
+    auto& own = dynamic_cast<Seed&>(model);
+    if (embedding_init_ == "word2vec") {
+      start_from_word2vec(own, packer, split, shape_.embedding_std, seed);
+    }
+    if (readout_init_ == "whitened") start_whitened(own, packer, split, placement);
   }
 
  private:
   std::string name_ = "seed";
   std::string variant_ = "operations";
   std::string embedding_init_ = "word2vec";
+  std::string readout_init_ = "random";
+  int64_t readout_width_ = 0;  // stays zero, which is what a run from before the key has
   SeedShape shape_;
   InputOptions inputs_{.views = {View::semantic}, .pair_edges = true};
 };

@@ -10,6 +10,7 @@
 #include "data/fragment_list.h"
 #include "eval/scoring.h"
 #include "scan/reader.h"
+#include "scan/shape.h"
 
 namespace magnet::scan {
 namespace {
@@ -32,6 +33,10 @@ const KnownScore* find_score(const std::vector<KnownScore>& scores, const Functi
 
 }  // namespace
 
+bool Appraiser::reads(Language language) const {
+  return !needs_compiler(model_, language);
+}
+
 std::vector<std::span<const float>> Appraiser::embed(
     const std::vector<const Function*>& functions) {
   std::vector<const Function*> missing = functions;
@@ -50,8 +55,14 @@ void Appraiser::add_vectors(const std::vector<const Function*>& missing) {
   for (const Function* function : missing) {
     cache_.vectors[function->key()] = {};
     const uint32_t fragment = fragment_of_.at(function->key());
-    if (graphs_->node_count(fragment, View::ast) > 0) key_of[fragment] = function->key();
+    if (graphs_->node_count(fragment, View::ast) == 0) continue;
+    key_of[fragment] = function->key();
+    if (has_embedding()) continue;
+    cache_.vectors[function->key()] = shape_of(function->definition->signature);
   }
+  embedded_ += key_of.size();
+  if (!has_embedding()) return;
+
   std::vector<uint32_t> fragments;
   fragments.reserve(key_of.size());
   for (const auto& entry : key_of) fragments.push_back(entry.first);
@@ -63,7 +74,6 @@ void Appraiser::add_vectors(const std::vector<const Function*>& missing) {
     cache_.vectors[entry.second].assign(next, next + vectors.size(1));
     next += vectors.size(1);
   }
-  embedded_ += fragments.size();
 }
 
 std::vector<float> Appraiser::score(const std::vector<FunctionPair>& pairs) {

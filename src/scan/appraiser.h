@@ -18,7 +18,11 @@ class Appraiser {
   Appraiser(const LoadedModel& model, const ScoringOptions& scoring, Cache& cache)
       : model_(model), scoring_(scoring), cache_(cache) {}
 
-  // A vector of length one for each, or an empty one for a function that has no graphs.
+  bool has_embedding() const { return model_.detector.config->has_embedding(); }
+  bool reads(Language language) const;
+
+  // A vector of length one for each, or an empty one for a function that has no graphs. If the
+  // model has no embedding, it is the function's shape.
   std::vector<std::span<const float>> embed(const std::vector<const Function*>& functions);
 
   // Of functions that have vectors.

@@ -19,7 +19,8 @@ using Vectors = std::vector<std::span<const float>>;  // by set; empty for one t
 Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appraiser& appraiser,
                    std::vector<Notice>& skipped) {
   const auto fits = [&](const Copies& set) {
-    return set[0]->definition->syntax_nodes <= options.max_nodes;
+    return appraiser.reads(set[0]->language) &&
+           set[0]->definition->syntax_nodes <= options.max_nodes;
   };
   std::vector<const Function*> asked;
   for (const Copies& set : sets) {
@@ -30,6 +31,7 @@ Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appr
   Vectors vectors;
   for (const Copies& set : sets) {
     if (!vectors.emplace_back(fits(set) ? *next++ : std::span<const float>()).empty()) continue;
+    if (!appraiser.reads(set[0]->language)) continue;  // one warning covers them all
     const std::string cause =
         fits(set) ? "has no graphs apart from its file"
                   : fmt::format("has more than {} syntax nodes (--max-nodes)", options.max_nodes);
@@ -98,15 +100,18 @@ void add_neighbours(const std::vector<Copies>& sets, const Vectors& vectors, con
 
 // An embedding says what a function does, and one foreign statement can move it far. So near misses
 // are also sought by their shape.
-std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& embeddings,
-                                   const Options& options, Communicator& ranks) {
-  std::vector<std::vector<float>> shapes(sets.size());
-  parallel_for(sets.size(), at::get_num_threads(), [&](size_t set) {
-    if (!embeddings[set].empty()) shapes[set] = shape_of(sets[set][0]->definition->signature);
-  });
+std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& vectors,
+                                   bool are_embeddings, const Options& options,
+                                   Communicator& ranks) {
   std::vector<Match> candidates;
-  add_neighbours(sets, embeddings, options, ranks, candidates);
-  add_neighbours(sets, {shapes.begin(), shapes.end()}, options, ranks, candidates);
+  add_neighbours(sets, vectors, options, ranks, candidates);
+  if (are_embeddings) {
+    std::vector<std::vector<float>> shapes(sets.size());
+    parallel_for(sets.size(), at::get_num_threads(), [&](size_t set) {
+      if (!vectors[set].empty()) shapes[set] = shape_of(sets[set][0]->definition->signature);
+    });
+    add_neighbours(sets, {shapes.begin(), shapes.end()}, options, ranks, candidates);
+  }
   const auto ends = [](const Match& match) { return std::pair(match.a, match.b); };
   std::ranges::sort(candidates, {}, ends);
   candidates.erase(std::ranges::unique(candidates, {}, ends).begin(), candidates.end());
@@ -135,16 +140,18 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
                                 Communicator& ranks, std::vector<Notice>& skipped) {
   if (options.weakest <= CloneType::t2) return {};
   const Vectors vectors = embed_sets(sets, options, appraiser, skipped);
-  std::vector<Match> matches = find_candidates(sets, vectors, options, ranks);
+  std::vector<Match> matches =
+      find_candidates(sets, vectors, appraiser.has_embedding(), options, ranks);
   parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
     matches[i].type = type_of(sets[matches[i].a], sets[matches[i].b]);
   });
   // Nearly all candidates are weak, and far from the score that they would need.
   std::erase_if(matches, [&](const Match& match) {
+    if (match.type > options.weakest) return true;
+    if (match.type <= CloneType::st3 || !appraiser.has_embedding()) return false;
     const std::span<const float> a = vectors[match.a], b = vectors[match.b];
     const float cosine = std::transform_reduce(a.begin(), a.end(), b.begin(), 0.F);
-    return match.type > options.weakest ||
-           (match.type > CloneType::st3 && cosine < thresholds.weak - options.cosine_slack);
+    return cosine < thresholds.weak - options.cosine_slack;
   });
 
   std::vector<FunctionPair> pairs;

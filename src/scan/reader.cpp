@@ -13,6 +13,10 @@ bool knows(const LoadedModel& model, Language language) {
   return std::ranges::count(model.reading.languages, language) > 0;
 }
 
+bool reads_semantic_graphs(const LoadedModel& model) {
+  return std::ranges::count(model.detector.config->inputs().views, View::semantic) > 0;
+}
+
 std::string_view title_of(Language language) {
   return kLanguageTitles[static_cast<size_t>(language)];
 }
@@ -20,12 +24,14 @@ std::string_view title_of(Language language) {
 }  // namespace
 
 GraphOptions graph_options_for(const LoadedModel& model, Language language) {
-  const bool semantic =
-      std::ranges::count(model.detector.config->inputs().views, View::semantic) > 0;
   return {.language = language,
-          .semantic = semantic ? Semantic::required : Semantic::none,
+          .semantic = reads_semantic_graphs(model) ? Semantic::required : Semantic::none,
           .basic_blocks = model.reading.basic_blocks,
           .rename_locals = model.reading.rename_locals};
+}
+
+bool needs_compiler(const LoadedModel& model, Language language) {
+  return language != Language::java && reads_semantic_graphs(model);
 }
 
 std::vector<std::string> warn_of_languages(const LoadedModel& model,

@@ -12,6 +12,8 @@ namespace magnet::scan {
 // Those that give new code the graphs which the model was trained on.
 GraphOptions graph_options_for(const LoadedModel& model, Language language);
 
+bool needs_compiler(const LoadedModel& model, Language language);
+
 // Logs and returns a warning for each of the languages that the model is known not to have seen.
 std::vector<std::string> warn_of_languages(const LoadedModel& model,
                                            const std::set<Language>& asked);

@@ -67,10 +67,6 @@ Thresholds choose_thresholds(const Options& options, double own) {
 Result scan_trees(const Options& options, World& world) {
   Communicator& ranks = world.communicator();
   const ModelFile file(options.model);
-  if (options.weakest > CloneType::t2 && !file.config()->has_embedding()) {
-    throw InputError("{} has no embedding by which to find neighbours: scan with a MAGNET model",
-                     file.path().string());
-  }
   Result result;
   result.trees = options.trees;
   result.files = agreed_sources(options, ranks);
@@ -86,7 +82,11 @@ Result scan_trees(const Options& options, World& world) {
   for (const Function& function : inventory.functions) {
     languages.insert(language_as_known(model, function.file->path, function.language));
   }
+  const auto is_unread = [&](Language language) { return needs_compiler(model, language); };
+  const bool has_unread = std::erase_if(languages, is_unread) > 0;
   result.warnings = warn_of_languages(model, languages);
+  result.copies_only_in_c = has_unread && options.weakest > CloneType::t2;
+  if (result.copies_only_in_c) log_warning("{}", result.warnings.emplace_back(kCopiesOnlyInC));
   if (inventory.files == 0) {
     log_warning("{}", result.warnings.emplace_back("no Java, C or C++ file was read"));
   }

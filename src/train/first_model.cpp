@@ -51,7 +51,7 @@ Detector first_model(const TrainConfig& config, const Dataset& data, const Place
   Detector detector(config.model, build_vocabulary(data, config.loop.split, inputs), config.seed,
                     placement);
   config.model->pretrain(*detector.model, Packer(data, detector.vocabulary, inputs),
-                         config.loop.split, config.seed);
+                         config.loop.split, config.seed, placement);
   return detector;
 }
 

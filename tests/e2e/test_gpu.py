@@ -25,10 +25,10 @@ def cpu_run(example_data, tmp_path_factory):
     return run
 
 
-@pytest.fixture(scope="module")
-def paper_model(example_data, tmp_path_factory):
-    run = tmp_path_factory.mktemp("paper")
-    config = ROOT / "configs/paper.yaml"
+@pytest.fixture(scope="module", params=["paper", "seed", "seed-tuned"])
+def model(request, example_data, tmp_path_factory):
+    run = tmp_path_factory.mktemp(request.param)
+    config = ROOT / f"configs/{request.param}.yaml"
     magnet("train", config, f"data={example_data}", f"out={run}", "train.max_steps=30", CUDA)
     return run / "model.safetensors"
 
@@ -49,10 +49,10 @@ def gradient_errors(found, exact):
     ("precision", "score_error", "gradient_error"), [("fp32", 1e-5, 1e-3), ("bf16", 2e-2, 0.15)]
 )
 def test_cuda_agrees_with_the_cpu_on_scores_and_every_gradient(
-    paper_model, example_data, tmp_path, precision, score_error, gradient_error
+    model, example_data, tmp_path, precision, score_error, gradient_error
 ):
-    exact = probe(paper_model, example_data, tmp_path, "train.precision=fp64")
-    found = probe(paper_model, example_data, tmp_path, CUDA, f"train.precision={precision}")
+    exact = probe(model, example_data, tmp_path, "train.precision=fp64")
+    found = probe(model, example_data, tmp_path, CUDA, f"train.precision={precision}")
     assert found["scores"] == pytest.approx(exact["scores"], abs=score_error)
     errors = gradient_errors(found, exact)
     assert max(errors.values()) < gradient_error, errors

@@ -324,11 +324,9 @@ def test_the_exit_status_can_fail_a_build(example_model, tmp_path):
 
 def test_bad_requests_are_refused(example_model, tmp_path):
     four_copies(tmp_path)
-    seed = ROOT / "tests/e2e/released/2/run"
     for words, cause in [
         ((example_model, tmp_path / "absent"), "cannot scan the folder"),
         ((example_model, tmp_path / "A.java"), "Not a directory"),
-        ((seed, tmp_path), "no embedding"),
         ((example_model, tmp_path, "--threshold=nan"), "from -1 to 1"),
         ((example_model, tmp_path, "--html", tmp_path / "A.java"), "that name is for code"),
         ((example_model, tmp_path, "--csv", example_model / "model.safetensors"), "already uses"),

@@ -2,19 +2,22 @@
 
 import json
 import shutil
+import statistics
 import subprocess
 
 import pytest
 import torch
 from program import BUILD, ROOT, magnet, magnet_json
-from runs import losses
+from runs import losses, scores
 from safetensors.torch import load_file
+from trees import BY_SYNTAX, IN_C, SUM, UNRELATED, four_copies, scan, types_by_files, write_tree
 
 from peer.seed import Seed, pack
 from peer.shards import Dataset
 from peer.training import Loss
 
 SMALL = ["model.width=20", "train.log_every=1", "train.precision=fp64", "train.batch_size=8"]
+WHITENED = ["model.readout_init=whitened", "model.readout_width=300", "model.gate_bias=1"]
 PAIRS = 12
 
 
@@ -30,9 +33,11 @@ def run(example_data, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("variant", ["operations", "types", "identifiers"])
-def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, variant):
-    settings = [f"model.variant={variant}", "model.attention_scale=3", "eval.final_splits="]
+@pytest.mark.parametrize(
+    "shape", [[], ["model.variant=types"], ["model.variant=identifiers"], WHITENED]
+)
+def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, shape):
+    settings = [*shape, "model.attention_scale=3", "eval.final_splits="]
     train(example_data, tmp_path, *settings, "train.precision=fp32")
     path, out = tmp_path / "model.safetensors", tmp_path / "probe.safetensors"
     words = [path, example_data, "test", str(PAIRS), "0", out, "train.precision=fp64"]
@@ -41,11 +46,11 @@ def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, v
 
     model, data = Seed(path).double(), Dataset(example_data)
     pairs = data.pairs("test")[:PAIRS]
-    scores = model(pack([model.graph(data, side) for side in pairs.sides.flat]))
-    (Loss().total(scores, torch.from_numpy(pairs.clones).double()) / PAIRS).backward()
+    found = model(pack([model.graph(data, side) for side in pairs.sides.flat]))
+    (Loss().total(found, torch.from_numpy(pairs.clones).double()) / PAIRS).backward()
     expected = {f"gradient/{name}": w.grad for name, w in model.stored_parameters().items()}
     assert set(expected) == {name for name in ours if name.startswith("gradient/")}
-    for name, value in (expected | {"scores": scores.detach()}).items():
+    for name, value in (expected | {"scores": found.detach()}).items():
         assert (ours[name] - value).norm() / value.norm() < 1e-8, name
 
 
@@ -53,6 +58,52 @@ def test_two_ranks_that_resume_follow_one_that_does_not(run, example_data, tmp_p
     train(example_data, tmp_path, "train.max_steps=3", ranks=2)
     assert "resuming after step 3" in train(example_data, tmp_path, ranks=2).stderr
     assert losses(tmp_path) == pytest.approx(losses(run), abs=1e-7)
+
+
+def test_a_whitened_start_centres_the_scores_alike_on_any_ranks(example_data, tmp_path):
+    untrained = ["train.max_steps=2", "optimizer.learning_rate=1e-9", "eval.final_splits="]
+    for name, ranks in [("one", None), ("two", 2)]:
+        train(example_data, tmp_path / name, *WHITENED, *untrained, ranks=ranks)
+    assert losses(tmp_path / "two") == pytest.approx(losses(tmp_path / "one"), abs=1e-7)
+
+    train(example_data, tmp_path / "plain", *WHITENED, *untrained, "model.readout_init=random")
+    plain, whitened = (
+        statistics.median(scores(tmp_path / name, example_data, tmp_path))
+        for name in ("plain", "one")
+    )
+    assert whitened < 0.5 < plain
+
+
+def test_a_whitened_start_needs_clones_and_room(tmp_path):
+    source = write_tree(tmp_path / "source", {"sum/A.java": SUM, "greet/B.java": UNRELATED})
+    magnet("preprocess", source, "--out", tmp_path / "data", "--split-by", "given")
+    refused = train(tmp_path / "data", tmp_path / "run", *WHITENED, "train.split=all", status=2)
+    assert "split all has none" in refused.stderr
+    narrow = [*WHITENED, "model.readout_width=1"]
+    assert "2 or more" in train(tmp_path / "data", tmp_path / "thin", *narrow, status=2).stderr
+
+
+def test_a_scan_finds_neighbours_by_shape_and_only_copies_in_c(run, tmp_path):
+    edited = IN_C.replace("    return", "    check(total);\n    return")
+    write_tree(four_copies(tmp_path), {"a.c": IN_C, "b.c": IN_C, "edited.c": edited})
+    report = scan(run, tmp_path, *BY_SYNTAX)
+    types = types_by_files(report)
+    assert types["A.java", "D.java"] == "ST3"
+    assert {files: kind for files, kind in types.items() if files[0].endswith(".c")} == {
+        ("a.c", "b.c"): "T1"
+    }
+    [warning] = report["warnings"]
+    assert "a scan builds nothing" in warning
+    assert "cannot pass" in magnet("scan", run, tmp_path, "--exit-code=3", status=2).stderr
+    magnet("scan", run, tmp_path, "--exit-code=3", "--weakest=T2", status=3)
+    assert report["skipped"] == []
+
+    [score] = (
+        p["score"] for p in report["pairs"] if (p["a"]["file"], p["type"]) == ("A.java", "ST3")
+    )
+    compared = magnet_json("compare", run, tmp_path / "A.java:sum", tmp_path / "D.java:sum")
+    assert score == pytest.approx(compared["score"], abs=0.02)
+    assert scan(run, tmp_path, *BY_SYNTAX)["pairs"] == report["pairs"]
 
 
 def test_evaluation_and_the_report_do_without_an_embedding(run, example_data):

@@ -1,0 +1,93 @@
+#include "models/seed_start.h"
+
+#include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "models/inputs/word2vec.h"
+#include "models/whitening.h"
+
+namespace magnet {
+namespace {
+
+// Enough for what matters, and quick on any data set.
+constexpr size_t kMostSentences = 8192;
+constexpr uint64_t kMostWhitenedPairs = 8192;
+constexpr size_t kPairsSummedAtOnce = 8;
+
+// Chosen on held-out problems among POJ-104's first fifteen.
+constexpr double kGateSteepness = 6;
+constexpr double kGateBias = -5;
+constexpr double kMessageGain = 3;
+
+// A fragment's sentence is its nodes in the order of the code, each followed by its tokens.
+std::vector<Sentence> sentences_of(const Packer& packer, const std::string& split) {
+  const std::vector<uint32_t> fragments = packer.data().fragments_of(split);
+  std::vector<Sentence> sentences(std::min(fragments.size(), kMostSentences));
+  for (size_t i = 0; i < sentences.size(); ++i) {
+    const uint32_t fragment = fragments[i * fragments.size() / sentences.size()];
+    sentences[i] = packer.pack_graphs({&fragment, 1}).features.columns;
+  }
+  return sentences;
+}
+
+// Evenly from all of the split, which may be sorted by class.
+std::vector<Pair> spread_clones(const Dataset& data, const std::string& split) {
+  const uint64_t all = data.split(split).clones;
+  std::vector<Pair> clones;
+  uint64_t seen = 0;
+  data.for_each_pair(split, [&](const Pair& pair) {
+    if (pair.clone && seen++ * kMostWhitenedPairs >= clones.size() * all) clones.push_back(pair);
+  });
+  return clones;
+}
+
+}  // namespace
+
+void start_from_word2vec(Seed& model, const Packer& packer, const std::string& split,
+                         double deviation, uint64_t seed) {
+  const at::Tensor table = model.parameters().table_of(model.parameters().flat());
+  const at::Tensor random = table.to(at::kCPU, at::kFloat);
+  const auto* const first = random.const_data_ptr<float>();
+  std::vector<float> vectors(first, first + random.numel());
+  train_word2vec(sentences_of(packer, split), table.size(1), deviation, seed, vectors);
+  table.copy_(at::from_blob(vectors.data(), table.sizes()));
+}
+
+void start_whitened(Seed& model, const Packer& packer, const std::string& split,
+                    const Placement& placement) {
+  const std::vector<Pair> clones = spread_clones(packer.data(), split);
+  if (clones.empty()) {
+    throw InputError("model.readout_init=whitened learns from clones, and split {} has none",
+                     split);
+  }
+  const at::NoGradGuard no_gradients;
+  const NamedTensors weights = model.parameters().views(model.parameters().flat());
+  weights.at("readout.gate.weight").mul_(kGateSteepness);
+  weights.at("readout.gate.bias").add_(kGateBias);
+  weights.at("message.ends.weight").mul_(kMessageGain);
+  // Until it is trained, the match is noise that depends on the other graph.
+  weights.at("gru.weight_ih").chunk(2, 1)[1].zero_();
+
+  std::vector<at::Tensor> firsts, seconds;
+  Progress progress("whitening", clones.size());
+  for (size_t first = 0; first < clones.size(); first += kPairsSummedAtOnce) {
+    const auto pairs =
+        std::span(clones).subspan(first, std::min(kPairsSummedAtOnce, clones.size() - first));
+    const FragmentLayout layout = packer.lay_out(pairs);
+    const at::Tensor states = model.encode(upload(packer.pack_graphs(layout.fragments), placement));
+    const auto sides =
+        model.gated_sums(states, upload(packer.pack_pairs(pairs, layout), placement)).chunk(2);
+    firsts.push_back(sides[0]);
+    seconds.push_back(sides[1]);
+    progress.advance(pairs.size());
+  }
+  const at::Tensor map = whitening_map(at::cat(firsts), at::cat(seconds));
+  weights.at("readout.output.weight").copy_(map / map.square().mean().sqrt());
+  weights.at("readout.output.bias").zero_();
+}
+
+}  // namespace magnet
