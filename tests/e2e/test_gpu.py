@@ -11,7 +11,7 @@ from runs import losses, rows, scores, train
 from safetensors.numpy import load_file
 
 GPUS = torch.cuda.device_count()
-CUDA = "train.device=cuda"
+CPU, CUDA = "train.device=cpu", "train.device=cuda"
 
 pytestmark = pytest.mark.skipif(
     GPUS == 0 and not os.environ.get("MAGNET_REQUIRE_GPU"), reason="needs a GPU"
@@ -45,17 +45,18 @@ def gradient_errors(found, exact):
     return {n: np.linalg.norm(found[n] - exact[n]) / np.linalg.norm(exact[n]) for n in names}
 
 
-@pytest.mark.parametrize(
-    ("precision", "score_error", "gradient_error"), [("fp32", 1e-5, 1e-3), ("bf16", 2e-2, 0.15)]
-)
+@pytest.mark.parametrize(("precision", "score_error"), [("fp32", 1e-5), ("bf16", 2e-2)])
 def test_cuda_agrees_with_the_cpu_on_scores_and_every_gradient(
-    model, example_data, tmp_path, precision, score_error, gradient_error
+    model, example_data, tmp_path, precision, score_error
 ):
-    exact = probe(model, example_data, tmp_path, "train.precision=fp64")
+    exact = probe(model, example_data, tmp_path, CPU, "train.precision=fp64")
     found = probe(model, example_data, tmp_path, CUDA, f"train.precision={precision}")
     assert found["scores"] == pytest.approx(exact["scores"], abs=score_error)
     errors = gradient_errors(found, exact)
-    assert max(errors.values()) < gradient_error, errors
+    # In bf16 the CPU's worst gradient is 1% to 23% off, by recipe, so no fixed bound suits all.
+    on_cpu = probe(model, example_data, tmp_path, CPU, f"train.precision={precision}")
+    rounding = max(gradient_errors(on_cpu, exact).values())
+    assert max(errors.values()) < max(3 * rounding, 1e-3), errors
 
 
 def test_cuda_trains_like_the_cpu_dropout_included(cpu_run, example_data, tmp_path):

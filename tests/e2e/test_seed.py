@@ -16,7 +16,8 @@ from peer.seed import Seed, pack
 from peer.shards import Dataset
 from peer.training import Loss
 
-SMALL = ["model.width=20", "train.log_every=1", "train.precision=fp64", "train.batch_size=8"]
+EXACT = ["train.device=cpu", "train.precision=fp64"]
+SMALL = ["model.width=20", "train.log_every=1", "train.batch_size=8", *EXACT]
 WHITENED = ["model.readout_init=whitened", "model.readout_width=300", "model.gate_bias=1"]
 PAIRS = 12
 
@@ -40,7 +41,7 @@ def test_scores_and_every_gradient_agree_with_the_peer(example_data, tmp_path, s
     settings = [*shape, "model.attention_scale=3", "eval.final_splits="]
     train(example_data, tmp_path, *settings, "train.precision=fp32")
     path, out = tmp_path / "model.safetensors", tmp_path / "probe.safetensors"
-    words = [path, example_data, "test", str(PAIRS), "0", out, "train.precision=fp64"]
+    words = [path, example_data, "test", str(PAIRS), "0", out, *EXACT]
     subprocess.run([BUILD / "probe", *words], check=True)
     ours = load_file(out)
 
