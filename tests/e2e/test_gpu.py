@@ -53,10 +53,12 @@ def test_cuda_agrees_with_the_cpu_on_scores_and_every_gradient(
     found = probe(model, example_data, tmp_path, CUDA, f"train.precision={precision}")
     assert found["scores"] == pytest.approx(exact["scores"], abs=score_error)
     errors = gradient_errors(found, exact)
-    # In bf16 the CPU's worst gradient is 1% to 23% off, by recipe, so no fixed bound suits all.
-    on_cpu = probe(model, example_data, tmp_path, CPU, f"train.precision={precision}")
-    rounding = max(gradient_errors(on_cpu, exact).values())
-    assert max(errors.values()) < max(3 * rounding, 1e-3), errors
+    bound = 1e-3
+    if precision == "bf16":
+        # The CPU's worst gradient is 1% to 23% off, by recipe, so no fixed bound suits all.
+        on_cpu = probe(model, example_data, tmp_path, CPU, "train.precision=bf16")
+        bound = max(bound, 3 * max(gradient_errors(on_cpu, exact).values()))
+    assert max(errors.values()) < bound, errors
 
 
 def test_cuda_trains_like_the_cpu_dropout_included(cpu_run, example_data, tmp_path):
