@@ -7,7 +7,7 @@ export DATA
 PREFIX = $(HOME)/.local
 CHANNEL = build/channel
 
-.PHONY: build install package demo test lint cuda sanitize
+.PHONY: build install package demo test lint cuda emulated sanitize
 
 # $(call compile,ENVIRONMENT,PRESET[,TARGET])
 compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
@@ -29,7 +29,7 @@ package:
 demo: build
 	@scripts/demo "$$DATA"
 
-test:
+test: emulated
 	@$(call compile,cpu,cpu)
 	scripts/with-env cpu ctest --test-dir build/cpu --verbose --parallel $$(nproc)
 	scripts/with-env dev pytest
@@ -39,6 +39,11 @@ lint:
 
 cuda:
 	@$(call compile,cuda,cuda,magnet)
+
+# The CPU build's own libraries, linked against a GPU that is emulated. For tests only.
+emulated:
+	@$(call compile,cpu,cpu,emulated)
+	@ln -sfn cpu/emulated build/emulated
 
 # Open MPI does not run under AddressSanitizer, so the tests with several ranks stay out. So do
 # those on a large data set, which take minutes there and reach no other reader.

@@ -12,7 +12,7 @@ modules=()         # for `module load`, such as (openmpi/5.0 cuda/13.0)
 launcher=srun      # or mpirun, where `srun --mpi=list` shows no pmix
 gpu=               # each rank gets one: `any`, or a type such as a100; empty for none
 ranks_per_node=4   # with GPUs, the number that a node has
-cpus_per_rank=2
+cpus_per_rank=     # empty for 2, or for 6 where the ranks get GPUs
 
 save_seconds=180   # how long before its time limit a job is told to save
 max_requeues=20    # a job that has restarted this often no longer requeues itself

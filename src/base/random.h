@@ -1,17 +1,23 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <iterator>
 #include <utility>
 
 namespace magnet {
 
-// A well-spread function of two numbers (SplitMix64), for deriving one seed from another.
+// SplitMix64's constants. A round is a shift and a factor.
+inline constexpr uint64_t kMixStride = 0x9e3779b97f4a7c15ULL;
+inline constexpr std::array<std::pair<int, uint64_t>, 3> kScrambleRounds = {
+    {{30, 0xbf58476d1ce4e5b9ULL}, {27, 0x94d049bb133111ebULL}, {31, 1}}};
+
+// A well-spread function of two numbers, for deriving one seed from another.
 constexpr uint64_t mix(uint64_t seed, uint64_t value) {
-  uint64_t bits = seed + (value + 1) * 0x9e3779b97f4a7c15ULL;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
-  return bits ^ (bits >> 31);
+  uint64_t bits = seed + (value + 1) * kMixStride;
+#pragma GCC unroll 3
+  for (const auto& [shift, factor] : kScrambleRounds) bits = (bits ^ (bits >> shift)) * factor;
+  return bits;
 }
 
 // The distributions and std::shuffle differ between standard libraries. A seed must give the same

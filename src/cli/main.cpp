@@ -13,6 +13,7 @@
 #include <torch/headeronly/version.h>
 
 #include "runtime/gpu.h"
+#include "runtime/out_of_memory.h"
 #include "scan/index.h"
 #endif
 
@@ -35,6 +36,14 @@ std::string describe_build() {
   features.push_back(optional("LibTorch", ""));
 #endif
   return fmt::format("magnet {}\nfeatures: {}", MAGNET_VERSION, fmt::join(features, ", "));
+}
+
+std::string message_of(const std::exception& error) {
+#ifdef MAGNET_TORCH
+  return plain_message(error);
+#else
+  return error.what();
+#endif
 }
 
 // Returns the exit status. The world is made in `place`, where it outlives an exception.
@@ -96,9 +105,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   } catch (const std::exception& error) {
     const int status = dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailed;
     if (world) {
-      world->fail(error.what(), status);
+      world->fail(message_of(error), status);
     } else {
-      std::cerr << "magnet: " << error.what() << '\n';
+      std::cerr << "magnet: " << message_of(error) << '\n';
     }
     return status;
   }

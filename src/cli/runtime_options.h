@@ -37,6 +37,9 @@ inline void add_scoring_options(CLI::App& command, RuntimeOptions& runtime, Scor
                                 double& timeout_seconds) {
   add_runtime_options(command, runtime);
   command.add_option("--backend", runtime.backend)->check(CLI::IsMember(kBackends));
+  command.add_flag("--share-gpus", runtime.share_gpus, "Let ranks of a Slurm job share a GPU");
+  command.add_option("--group-attention", runtime.group_attention,
+                     "On a GPU, attend over graphs of like size together");
   command.add_option("--batch-nodes", scoring.batch_nodes, "0 suits the device")
       ->check(CLI::Range(0, 1 << 24));
   command.add_option("--memory-mb", scoring.memory_mb, "For the encodings that a rank keeps")

@@ -116,8 +116,10 @@ std::optional<Finding> check_gpus_are_seen(const JobFacts& job, const Host& host
 
 std::optional<Finding> check_gpu_sharing(const JobFacts& job, const Host& host) {
   if (!uses_gpus(job) || host.ranks <= std::ssize(host.gpus)) return std::nullopt;
+  const bool refused =
+      job.options.backend == "nccl" || (job.under_slurm && !job.options.share_gpus);
   return Finding{
-      job.options.backend == "nccl" ? error : warning, "shared_gpu",
+      refused ? error : warning, "shared_gpu",
       fmt::format("{} ranks share {} GPU(s), which rules out NCCL", host.ranks, host.gpus.size()),
       "Start one rank for each GPU, and let every rank see them all"};
 }

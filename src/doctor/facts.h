@@ -41,6 +41,7 @@ struct JobFacts {
   int launched_tasks = 1;  // as the launcher says; `ranks` are those that have found each other
   std::vector<RankFacts> ranks;
   std::optional<Exchange> exchange;
+  bool under_slurm = false;
 };
 
 }  // namespace magnet::doctor

@@ -17,7 +17,7 @@
 #include <filesystem>
 
 #include "runtime/cpu.h"
-#include "runtime/gpu.h"
+#include "runtime/gpu_choice.h"
 
 namespace magnet::doctor {
 
@@ -58,7 +58,7 @@ int count_job_cores() {
 
 // By the driver's device files, which a build without CUDA can count too.
 int count_job_gpus() {
-  if (std::getenv("SLURM_JOB_ID") != nullptr) {
+  if (in_slurm_job()) {
     return number_in_environment("SLURM_GPUS_ON_NODE").value_or(0);
   }
   constexpr std::string_view kStem = "/dev/nvidia";
@@ -121,13 +121,11 @@ RankFacts own_facts(World& world, const RuntimeOptions& options) {
   facts.cuda_build = built_with_cuda();
   facts.job_gpus = count_job_gpus();
   facts.visible_gpus = visible_gpus();
-  if (facts.visible_gpus > 0) {
-    facts.gpu_index = world.local_rank() % facts.visible_gpus;
-    const Gpu gpu = select_gpu(facts.gpu_index);
-    facts.gpu_name = gpu.name;
-    facts.gpu_identity = gpu.identity;
-    facts.gpu_has_bf16 = gpu.has_bf16;
-  }
+  const GpuChoice choice = choose_gpu(world.communicator());
+  facts.gpu_index = choice.index;
+  facts.gpu_name = choice.gpu.name;
+  facts.gpu_identity = choice.gpu.identity;
+  facts.gpu_has_bf16 = choice.gpu.has_bf16;
   facts.versions = find_versions();
   return facts;
 }
@@ -151,6 +149,7 @@ Launch take_launch_from_environment() {
 
 JobFacts survey(World& world, const RuntimeOptions& options, const Launch& launch) {
   JobFacts job{.options = options, .launched_tasks = launch.tasks, .ranks = {}, .exchange = {}};
+  job.under_slurm = in_slurm_job();
   const std::string own = nlohmann::json(own_facts(world, options)).dump();
   for (const std::string& text : all_gather_text(world.communicator(), own)) {
     job.ranks.push_back(nlohmann::json::parse(text));

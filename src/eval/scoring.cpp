@@ -7,8 +7,11 @@
 #include <cmath>
 #include <map>
 
+#include "base/log.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "models/feeder.h"
+#include "runtime/out_of_memory.h"
 
 namespace magnet {
 namespace {
@@ -18,6 +21,9 @@ constexpr int64_t kCpuBatchNodes = 2048;
 constexpr int64_t kMostTileNodes = int64_t{1} << 30;
 // Encoding a fragment costs about as much as projecting it this many times.
 constexpr int64_t kProjectionsInAnEncoding = 5;
+
+constexpr std::string_view kLessToScore =
+    "lower eval.memory_mb (--memory-mb), or leave out the largest functions with --max-nodes";
 
 // Bounds [0, ..., count] of consecutive runs whose weights add up to `limit` at most. A heavier
 // item is a run of its own.
@@ -45,11 +51,22 @@ class Scorer {
  public:
   Scorer(const Model& model, const Packer& packer, const Runtime& runtime,
          const ScoringOptions& options)
-      : model_(model), packer_(packer), runtime_(runtime), placement_(runtime.placement()) {
-    const int64_t suited =
-        placement_.device.is_cuda() ? placement_.gpu_batch_nodes : kCpuBatchNodes;
-    batch_nodes_ = options.batch_nodes > 0 ? options.batch_nodes : suited;
-    const int64_t budget = options.memory_mb << 20;
+      : model_(model),
+        packer_(packer),
+        runtime_(runtime),
+        placement_(runtime.placement()),
+        feeder_(packer, placement_) {
+    int64_t budget = options.memory_mb << 20;
+    int64_t suited = kCpuBatchNodes;
+    if (placement_.device.is_cuda()) {
+      // A quarter for the encodings, a quarter for the graphs, and half for a batch.
+      const int64_t free = runtime.free_device_bytes();
+      budget = std::min(budget, free / 4);
+      suited = gpu_pass_nodes(free / 2, model.node_bytes().scoring);
+      // Other models pack a fragment only once anyway.
+      if (packer.options().pair_edges) resident_bytes_ = budget;
+    }
+    fitting_nodes_ = batch_nodes_ = options.batch_nodes > 0 ? options.batch_nodes : suited;
     const at::Tensor states = at::zeros({1, model.encoding_width()}, placement_.activations);
     size_t node_bytes = states.nbytes();
     tile_nodes_ = std::min<int64_t>(budget / node_bytes, kMostTileNodes);
@@ -93,48 +110,72 @@ class Scorer {
   }
 
   // This rank's scores, with zeros where another rank's go.
-  at::Tensor score(const std::vector<Pair>& pairs, Progress& progress) const {
+  at::Tensor score(const std::vector<Pair>& pairs, Progress& progress) {
     const FragmentLayout layout = packer_.lay_out(pairs);
+    if (resident_bytes_ > 0) feeder_.keep_on_device(layout.fragments, resident_bytes_);
     Encodings encodings{encode(layout)};
     if (projecting_pays(pairs, encodings.states))
       encodings.projections = model_.project(encodings.states);
-    const auto bounds = cut_into_runs(pairs.size(), batch_nodes_, [&](size_t at) {
+    const auto nodes = [&](size_t at) {
       return packer_.node_count(pairs[at].a) + packer_.node_count(pairs[at].b);
-    });
+    };
+    const auto bounds = cut_into_runs(pairs.size(), batch_nodes_, nodes);
     const at::Tensor scores = at::zeros({std::ssize(pairs)}, at::device(placement_.device));
     for (size_t run = 0; run + 1 < bounds.size(); ++run) {
-      const auto batch = run_of(pairs, bounds, run);
       if (static_cast<int>(run % runtime_.size()) == runtime_.rank()) {
-        scores.narrow(0, bounds[run], batch.size())
-            .copy_(model_.match(encodings, upload(packer_.pack_pairs(batch, layout), placement_)));
+        in_parts_that_fit(bounds[run], bounds[run + 1], nodes, [&](size_t first, size_t count) {
+          const PairBatch batch = feeder_.pairs(std::span(pairs).subspan(first, count), layout);
+          scores.narrow(0, first, count).copy_(model_.match(encodings, batch));
+        });
       }
-      progress.advance(batch.size());
+      progress.advance(bounds[run + 1] - bounds[run]);
     }
     // Rounding can take the cosine of equal vectors just past 1.
     return scores.cpu().clamp_(-1, 1);
   }
 
   // This rank's vectors, with zeros where another rank's go.
-  at::Tensor embed(const std::vector<uint32_t>& fragments, Progress& progress) const {
-    const auto bounds = cut_into_runs(fragments.size(), batch_nodes_,
-                                      [&](size_t at) { return packer_.node_count(fragments[at]); });
+  at::Tensor embed(const std::vector<uint32_t>& fragments, Progress& progress) {
+    const auto nodes = [&](size_t at) { return packer_.node_count(fragments[at]); };
+    const auto bounds = cut_into_runs(fragments.size(), batch_nodes_, nodes);
     const at::Tensor vectors =
         at::zeros({std::ssize(fragments), model_.embedding_width()}, at::device(placement_.device));
     for (size_t run = 0; run + 1 < bounds.size(); ++run) {
-      const auto some = run_of(fragments, bounds, run);
-      progress.advance(some.size());
-      if (some.empty() || static_cast<int>(run % runtime_.size()) != runtime_.rank()) continue;
-      std::vector<int32_t> offsets = {0};
-      for (const uint32_t fragment : some)
-        offsets.push_back(offsets.back() + packer_.node_count(fragment));
-      const at::Tensor states = model_.encode(upload(packer_.pack_graphs(some), placement_));
-      vectors.narrow(0, bounds[run], some.size())
-          .copy_(model_.embed(states, upload_sets(std::move(offsets), placement_.device)));
+      progress.advance(bounds[run + 1] - bounds[run]);
+      if (static_cast<int>(run % runtime_.size()) != runtime_.rank()) continue;
+      in_parts_that_fit(bounds[run], bounds[run + 1], nodes, [&](size_t first, size_t count) {
+        std::vector<int32_t> offsets = {0};
+        for (size_t at = first; at < first + count; ++at)
+          offsets.push_back(offsets.back() + nodes(at));
+        const at::Tensor states =
+            model_.encode(feeder_.graphs(std::span(fragments).subspan(first, count)));
+        vectors.narrow(0, first, count)
+            .copy_(model_.embed(states, upload_sets(std::move(offsets), placement_.device)));
+      });
     }
     return vectors.cpu();
   }
 
  private:
+  // Calls work(first, count) for the items [first, last): at once, unless memory has run out.
+  template <class Nodes, class Work>
+  void in_parts_that_fit(size_t first, size_t last, Nodes nodes_of, Work work) {
+    while (first < last) {
+      size_t end = first + 1;
+      int64_t nodes = nodes_of(first);
+      while (end < last && nodes + nodes_of(end) <= fitting_nodes_) nodes += nodes_of(end++);
+      if (end == first + 1) {
+        work(first++, 1);
+      } else if (fits_in_memory([&] { work(first, end - first); })) {
+        first = end;
+      } else {
+        fitting_nodes_ = nodes / 2;
+        log_warning("scoring ran out of memory in a batch of {} nodes: going on with {}", nodes,
+                    fitting_nodes_);
+      }
+    }
+  }
+
   // Whether the projections fit the budget, and this rank's pairs would compute more of them.
   bool projecting_pays(const std::vector<Pair>& pairs, const at::Tensor& states) const {
     if (states.size(0) > projected_tile_nodes_) return false;
@@ -145,24 +186,24 @@ class Scorer {
   }
 
   // Each rank encodes one stretch of the fragments, and sends it to the others.
-  at::Tensor encode(const FragmentLayout& layout) const {
-    const auto bounds = cut_into_runs(layout.fragments.size(), batch_nodes_, [&](size_t at) {
-      return layout.first_rows[at + 1] - layout.first_rows[at];
-    });
+  at::Tensor encode(const FragmentLayout& layout) {
+    const auto nodes = [&](size_t at) { return layout.first_rows[at + 1] - layout.first_rows[at]; };
+    const auto bounds = cut_into_runs(layout.fragments.size(), batch_nodes_, nodes);
     at::Tensor encodings = at::empty({layout.first_rows.back(), model_.encoding_width()},
                                      at::device(placement_.device).dtype(placement_.activations));
     const auto first_run = [&](int rank) { return (bounds.size() - 1) * rank / runtime_.size(); };
-    const auto rows = [&](size_t from_run, size_t to_run) {
-      return encodings.slice(0, layout.first_rows[bounds[from_run]],
-                             layout.first_rows[bounds[to_run]]);
+    const auto rows = [&](size_t first, size_t last) {
+      return encodings.slice(0, layout.first_rows[first], layout.first_rows[last]);
     };
     for (size_t run = first_run(runtime_.rank()); run < first_run(runtime_.rank() + 1); ++run) {
-      const PackedGraphs packed = packer_.pack_graphs(run_of(layout.fragments, bounds, run));
-      rows(run, run + 1).copy_(model_.encode(upload(packed, placement_)));
+      in_parts_that_fit(bounds[run], bounds[run + 1], nodes, [&](size_t first, size_t count) {
+        const GraphBatch graphs = feeder_.graphs(std::span(layout.fragments).subspan(first, count));
+        rows(first, first + count).copy_(model_.encode(graphs));
+      });
       stop_if_signalled();
     }
     for (int rank = 0; rank < runtime_.size(); ++rank) {
-      const at::Tensor stretch = rows(first_run(rank), first_run(rank + 1));
+      const at::Tensor stretch = rows(bounds[first_run(rank)], bounds[first_run(rank + 1)]);
       if (stretch.numel() > 0) runtime_.broadcast(stretch, rank);
     }
     return encodings;
@@ -172,7 +213,10 @@ class Scorer {
   const Packer& packer_;
   const Runtime& runtime_;
   Placement placement_;
-  int64_t batch_nodes_;
+  Feeder feeder_;
+  int64_t resident_bytes_ = 0;
+  int64_t batch_nodes_;    // the same on all ranks
+  int64_t fitting_nodes_;  // less, once this rank has run out of memory
   int64_t tile_nodes_;
   int64_t projected_tile_nodes_ = 0;
 };
@@ -188,12 +232,12 @@ ScoredPairs score_split(const Model& model, const Packer& packer, const std::str
 
 ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pair> listed,
                         const std::string& name, const Runtime& runtime,
-                        const ScoringOptions& options) {
+                        const ScoringOptions& options) try {
   const at::NoGradGuard no_gradients;
   ScoredPairs scored{std::move(listed), {}};
   scored.scores.resize(scored.pairs.size());
 
-  const Scorer scorer(model, packer, runtime, options);
+  Scorer scorer(model, packer, runtime, options);
   Progress progress("scoring " + name, scored.pairs.size());
   for (const auto& tile : scorer.tiles(scored.pairs)) {
     std::vector<Pair> pairs;
@@ -208,17 +252,23 @@ ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pa
     throw std::runtime_error("the model gives scores that are not finite on " + name);
   }
   return scored;
+} catch (const std::exception& error) {
+  explain_lack_of_memory(error, "scoring " + name, kLessToScore);
+  throw;
 }
 
 Embeddings embed_fragments(const Model& model, const Packer& packer,
                            std::vector<uint32_t> fragments, const std::string& name,
-                           const Runtime& runtime, const ScoringOptions& options) {
+                           const Runtime& runtime, const ScoringOptions& options) try {
   const at::NoGradGuard no_gradients;
   Progress progress("embedding " + name, fragments.size());
   const at::Tensor vectors = Scorer(model, packer, runtime, options).embed(fragments, progress);
   runtime.host().all_reduce(vectors.data_ptr(), vectors.numel(), Element::float32);
   const at::Tensor lengths = vectors.norm(2, {1}, /*keepdim=*/true);
   return {std::move(fragments), vectors / lengths.clamp_min(std::numeric_limits<float>::min())};
+} catch (const std::exception& error) {
+  explain_lack_of_memory(error, "embedding " + name, kLessToScore);
+  throw;
 }
 
 }  // namespace magnet

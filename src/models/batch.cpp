@@ -1,44 +1,21 @@
 #include "models/batch.h"
 
-#include <ATen/ATen.h>
-#include <c10/core/DeviceGuard.h>
-
-#include <algorithm>
 #include <numeric>
+
+#include "models/kernels/gather.h"
 
 namespace magnet {
 namespace {
 
-// Converts with a plain loop: an ATen copy would start a team of threads beside the caller's.
-template <class Stored, class Given>
-at::Tensor upload_as(const std::vector<Given>& values, at::Device device) {
-  const c10::DeviceGuard guard(device);
-  const at::Tensor host =
-      at::empty({std::ssize(values)}, at::dtype<Stored>().pinned_memory(device.is_cuda()));
-  std::ranges::copy(values, host.template data_ptr<Stored>());
-  return host.to(device, /*non_blocking=*/true);
-}
-
-at::Tensor upload_reals(const std::vector<double>& values, at::Device device, at::ScalarType type) {
-  if (type == at::kBFloat16) return upload_as<at::BFloat16>(values, device);
-  return type == at::kDouble ? upload_as<double>(values, device) : upload_as<float>(values, device);
-}
-
 SparseMatrix upload_matrix(const SparseRows& rows, at::Device device, at::ScalarType type) {
-  return {upload_as<int32_t>(rows.offsets, device), upload_as<int32_t>(rows.columns, device),
+  return {upload_int32(rows.offsets, device), upload_int32(rows.columns, device),
           upload_reals(rows.weights, device, type)};
 }
 
 }  // namespace
 
-Segments upload_segments(std::vector<int32_t> offsets, at::Device device) {
-  Segments segments{std::move(offsets), {}, 0};
-  for (int64_t i = 0; i < segments.count(); ++i) {
-    segments.longest =
-        std::max<int64_t>(segments.longest, segments.offsets[i + 1] - segments.offsets[i]);
-  }
-  segments.device_offsets = upload_as<int32_t>(segments.offsets, device);
-  return segments;
+at::Tensor nodes_of_pairs(const at::Tensor& states, const PairBatch& batch) {
+  return gather_rows(states, batch.sources.rows, batch.sources.repeat);
 }
 
 NodeSets upload_sets(std::vector<int32_t> offsets, at::Device device) {
@@ -48,49 +25,48 @@ NodeSets upload_sets(std::vector<int32_t> offsets, at::Device device) {
           upload_segments(std::move(single_rows), device)};
 }
 
+GraphBatch empty_batch(std::vector<int32_t> graph_offsets, const Placement& placement) {
+  GraphBatch batch;
+  batch.graphs = upload_segments(std::move(graph_offsets), placement.device);
+  batch.attention = AttentionPlan::within(batch.graphs, placement.groups_attention);
+  return batch;
+}
+
 GraphBatch upload(const PackedGraphs& packed, const Placement& placement) {
   const at::Device device = placement.device;
-  return {upload_matrix(packed.features, device, placement.weights()),
-          upload_matrix(packed.adjacency, device, placement.activations),
-          upload_segments(packed.graph_offsets, device),
-          packed.dropout_masks.empty() ? at::Tensor()
-                                       : upload_as<int32_t>(packed.dropout_masks, device)};
+  GraphBatch batch = empty_batch(packed.graph_offsets, placement);
+  batch.features = upload_matrix(packed.features, device, placement.weights());
+  batch.adjacency = upload_matrix(packed.adjacency, device, placement.activations);
+  if (!packed.dropout_masks.empty())
+    batch.dropout_masks = upload_int32(packed.dropout_masks, device);
+  return batch;
 }
 
 PairBatch upload(const PackedPairs& packed, const Placement& placement) {
-  const std::vector<int32_t>& offsets = packed.graph_offsets;
-  const size_t graphs = offsets.size() - 1;
-  const size_t views = graphs / (2 * packed.pairs);
-
   const at::Device device = placement.device;
-  Sources sources{upload_indices(packed.rows, device), {}, {}, packed.repeats_fragments};
-  std::vector<int32_t> partners = {0};
-  for (size_t graph = 0; graph < graphs; ++graph) {
-    const size_t partner = (graph + graphs / 2) % graphs;
-    partners.push_back(partners.back() + offsets[partner + 1] - offsets[partner]);
-    sources.query_starts.push_back(packed.rows[offsets[graph]]);
-    sources.key_starts.push_back(packed.rows[offsets[partner]]);
+  const Segments graphs = upload_segments(packed.graph_offsets, device);
+  const int64_t count = graphs.count();
+  Stretches encoded;
+  std::vector<int32_t> key_starts, sides;
+  for (int64_t graph = 0; graph < count; ++graph) {
+    encoded.add(packed.encoded_starts[graph], graphs.length(graph));
+    key_starts.push_back(packed.encoded_starts[(graph + count / 2) % count]);
   }
-  std::vector<int32_t> sides;
-  for (size_t graph = 0; graph <= graphs; graph += views) sides.push_back(offsets[graph]);
+  const int64_t views = count / static_cast<int64_t>(2 * packed.pairs);
+  for (int64_t graph = 0; graph <= count; graph += views) sides.push_back(graphs.offsets[graph]);
 
-  EdgeBatch edges;
-  if (packed.edges.offsets.size() > 1) {
-    edges = {upload_as<int32_t>(packed.edges.offsets, device),
-             upload_as<int32_t>(packed.edges.sources, device),
-             upload_as<int32_t>(packed.edges.types, device)};
-  }
-
-  return {.sources = std::move(sources),
-          .first_side_rows = offsets[graphs / 2],
-          .graphs = upload_segments(offsets, device),
-          .partner_graphs = upload_segments(std::move(partners), device),
-          .edges = std::move(edges),
+  return {.sources = {encoded.rows(device), packed.encoded_starts, std::move(key_starts),
+                      packed.repeats_fragments},
+          .graphs = graphs,
+          .attention = AttentionPlan::across_halves(graphs, placement.groups_attention),
+          .edges = {},
           .sides = upload_sets(std::move(sides), device)};
 }
 
-at::Tensor upload_indices(const std::vector<int32_t>& indices, at::Device device) {
-  return upload_as<int64_t>(indices, device);
+EdgeBatch upload(const TypedEdges& edges, const Placement& placement) {
+  return {upload_int32(edges.offsets, placement.device),
+          upload_int32(edges.sources, placement.device),
+          upload_int32(edges.types, placement.device)};
 }
 
 at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement) {

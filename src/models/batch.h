@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "models/inputs/packing.h"
+#include "models/kernels/attention_plan.h"
 #include "models/kernels/messages.h"
-#include "models/kernels/segments.h"
 #include "models/kernels/sparse.h"
+#include "models/kernels/upload.h"
 #include "runtime/placement.h"
 
 namespace magnet {
@@ -18,6 +19,7 @@ struct GraphBatch {
   SparseMatrix features;
   SparseMatrix adjacency;
   Segments graphs;
+  AttentionPlan attention;   // of each graph to itself
   at::Tensor dropout_masks;  // undefined for no dropout
 };
 
@@ -30,21 +32,23 @@ struct NodeSets {
 // PackedPairs on a device. The nodes of all first sides come before those of all second sides.
 struct PairBatch {
   Sources sources;
-  int64_t first_side_rows = 0;
   Segments graphs;
-  Segments partner_graphs;  // `graphs` once the two halves have changed places
+  AttentionPlan attention;  // of each graph to the same view of the pair's other side
   EdgeBatch edges;          // undefined unless the model asks for them
   NodeSets sides;           // all views of one side of one pair
 };
 
-// On CUDA the copies are pinned and asynchronous. Any thread may call these.
+// Each side's rows of the encoded `states`, in the order of the batch.
+at::Tensor nodes_of_pairs(const at::Tensor& states, const PairBatch& batch);
+
+// Like those of kernels/upload.h, these never wait for the device, and any thread may call them.
 GraphBatch upload(const PackedGraphs& packed, const Placement& placement);
 PairBatch upload(const PackedPairs& packed, const Placement& placement);
-Segments upload_segments(std::vector<int32_t> offsets, at::Device device);
+EdgeBatch upload(const TypedEdges& edges, const Placement& placement);
 NodeSets upload_sets(std::vector<int32_t> offsets, at::Device device);
 
-// As int64.
-at::Tensor upload_indices(const std::vector<int32_t>& indices, at::Device device);
+// With its graphs and their attention, but nothing of their nodes yet.
+GraphBatch empty_batch(std::vector<int32_t> graph_offsets, const Placement& placement);
 
 // 1 for a clone and 0 for any other pair.
 at::Tensor upload_labels(std::span<const Pair> pairs, const Placement& placement);

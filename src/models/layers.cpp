@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "models/kernels/attention.h"
 #include "models/kernels/gru.h"
+#include "models/kernels/layer_norm.h"
 
 namespace magnet {
 namespace {
@@ -32,9 +32,7 @@ LayerNorm::LayerNorm(Parameters& parameters, const std::string& name, int64_t wi
       bias_(parameters.constant(name + ".bias", {width}, 0)) {}
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
-  // Given bf16 weights, the CPU kernel would sum their gradients over the nodes in bf16.
-  if (x.is_cpu()) return at::layer_norm(x, weight_.sizes(), weight_, bias_);
-  return at::layer_norm(x, weight_.sizes(), weight_.to(x.scalar_type()), bias_.to(x.scalar_type()));
+  return normalise_rows(x, weight_, bias_);
 }
 
 FeedForward::FeedForward(Parameters& parameters, const std::string& name, int64_t width,
@@ -98,12 +96,15 @@ MultiHeadAttention::Projections MultiHeadAttention::project(const at::Tensor& fr
   return {by_head(query_(from)), by_head(key_(to)), by_head(value_(to))};
 }
 
-at::Tensor MultiHeadAttention::operator()(const Projections& projections, const Segments& from,
-                                          const Segments& to, const Sources* sources) const {
+at::Tensor MultiHeadAttention::operator()(const at::Tensor& x, const AttentionPlan& plan) const {
+  const at::Tensor from = plan.queries(x);
+  return (*this)(project(from, plan.is_within() ? from : plan.keys(x)), plan, nullptr);
+}
+
+at::Tensor MultiHeadAttention::operator()(const Projections& projections, const AttentionPlan& plan,
+                                          const Sources* sources) const {
   const auto& [q, k, v] = projections;
-  const at::Tensor mixed = sources == nullptr ? segment_attention(q, k, v, from, to, scale_)
-                                              : cpu_attention(q, k, v, from, to, scale_, sources);
-  return output_(mixed.flatten(1));
+  return plan.restore(output_(plan.attend(q, k, v, scale_, sources).flatten(1)));
 }
 
 CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_t gates, int64_t in,

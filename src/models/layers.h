@@ -84,8 +84,12 @@ class MultiHeadAttention {
   MultiHeadAttention(Parameters& parameters, const std::string& name, int64_t width, int64_t heads,
                      int64_t head_size);
   Projections project(const at::Tensor& from, const at::Tensor& to) const;
-  at::Tensor operator()(const Projections& projections, const Segments& from, const Segments& to,
-                        const Sources* sources = nullptr) const;
+
+  // Among the rows of x, as the plan says.
+  at::Tensor operator()(const at::Tensor& x, const AttentionPlan& plan) const;
+  // Likewise, where the projections were made already and lie where the sources say.
+  at::Tensor operator()(const Projections& projections, const AttentionPlan& plan,
+                        const Sources* sources) const;
   double scale() const { return scale_; }
 
  private:

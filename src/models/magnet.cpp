@@ -31,14 +31,11 @@ class SelfAttentionBlock {
 
  private:
   at::Tensor attend_within(const at::Tensor& h, const GraphBatch& batch) const {
-    const auto attend = [&](const at::Tensor& rows, const Segments& graphs) {
-      const at::Tensor x = norm_(rows);
-      return attention_(attention_.project(x, x), graphs, graphs);
-    };
     // The CUDA kernels cannot weight a key.
-    if (h.is_cuda()) return attend(h, batch.graphs);
+    if (h.is_cuda()) return attention_(norm_(h), batch.attention);
     const Twins twins(batch, gcn_layers_);
-    return twins.spread(attend(twins.merge(h), twins.graphs));
+    return twins.spread(
+        attention_(norm_(twins.merge(h)), AttentionPlan::within(twins.graphs, /*grouped=*/false)));
   }
 
   int64_t gcn_layers_;
@@ -75,20 +72,15 @@ class CrossAttentionBlock {
 
  private:
   at::Tensor gathered(const at::Tensor& states, const PairBatch& batch) const {
-    const at::Tensor h = states.index_select(0, batch.sources.rows);
-    const at::Tensor x = norm_(h);
-    // With the halves exchanged, each graph faces the same view of its partner, so one call covers
-    // both directions of every pair.
-    const at::Tensor partners = x.roll(-batch.first_side_rows, 0);
-    const at::Tensor message =
-        ffn_(attention_(attention_.project(x, partners), batch.graphs, batch.partner_graphs));
+    const at::Tensor h = nodes_of_pairs(states, batch);
+    const at::Tensor message = ffn_(attention_(norm_(h), batch.attention));
     return gate_(message, h, gate_.hidden_side(h));
   }
 
   at::Tensor in_place(const Encodings& encodings, const PairBatch& batch) const {
     const std::vector<at::Tensor>& kept = encodings.projections;
-    const at::Tensor message = ffn_(attention_({kept[0], kept[1], kept[2]}, batch.graphs,
-                                               batch.partner_graphs, &batch.sources));
+    const at::Tensor message =
+        ffn_(attention_({kept[0], kept[1], kept[2]}, batch.attention, &batch.sources));
     return gate_(message, encodings.states, kept[3], &batch.sources);
   }
 
@@ -98,12 +90,25 @@ class CrossAttentionBlock {
   GruCell gate_;
 };
 
+// Counts the rows that the layers keep for the backward pass, or that are alive at once in scoring.
+NodeBytes magnet_node_bytes(const MagnetShape& shape, int64_t value_bytes) {
+  const int64_t width = shape.width, heads = shape.heads * shape.head_size;
+  const int64_t block = 7 * width + 5 * heads + shape.ffn_width;
+  const int64_t kept = (2 * shape.gcn_layers + 2) * width + (shape.self_attention ? block : 0) +
+                       (shape.cross_attention ? block + 11 * width : 0);
+  const int64_t in_fp32 = (shape.set2set_steps + 4) * width;
+  constexpr int64_t kIndexBytes = 256;
+  return {.training = (kept + 4 * heads) * value_bytes + 4 * in_fp32 + kIndexBytes,
+          .scoring = std::max(block, 15 * width) * value_bytes + 8 * width + kIndexBytes};
+}
+
 class Magnet final : public Model {
  public:
   Magnet(const MagnetShape& shape, int64_t vocabulary_rows, uint64_t seed,
          const Placement& placement)
       : Model(seed),
         activations_(placement.activations),
+        node_bytes_(magnet_node_bytes(shape, c10::elementSize(activations_))),
         embedding_(parameters().table("embedding.weight", {vocabulary_rows, shape.width},
                                       shape.embedding_std)),
         gcn_(parameters(), "gcn", shape.width, shape.gcn_layers, shape.residual) {
@@ -135,19 +140,21 @@ class Magnet final : public Model {
 
   at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override {
     const at::Tensor nodes =
-        cross_ ? (*cross_)(encodings, batch) : encodings.states.index_select(0, batch.sources.rows);
+        cross_ ? (*cross_)(encodings, batch) : nodes_of_pairs(encodings.states, batch);
     const auto sides = (*pool_)(nodes, batch.sides).chunk(2);
     if (head_) return (*head_)(at::cat(sides, 1)).squeeze(1).tanh();
     return at::cosine_similarity(sides[0], sides[1]);
   }
 
+  NodeBytes node_bytes() const override { return node_bytes_; }
+
   CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override {
-    return cross_ ? cross_->attention(states.index_select(0, batch.sources.rows))
-                  : CrossAttention();
+    return cross_ ? cross_->attention(nodes_of_pairs(states, batch)) : CrossAttention();
   }
 
  private:
   at::ScalarType activations_;
+  NodeBytes node_bytes_;
   at::Tensor embedding_;
   ResidualGcn gcn_;
   std::optional<SelfAttentionBlock> self_;

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "models/batch.h"
@@ -19,6 +20,20 @@ struct Encodings {
 struct CrossAttention {
   at::Tensor queries, keys;
 };
+
+// The most GPU memory that one node of a pass takes, from which the size of a pass follows.
+struct NodeBytes {
+  int64_t training = 0;  // all that the backward pass needs
+  int64_t scoring = 0;
+};
+
+// The nodes that a GPU takes at once: enough to hide the launches, if its memory allows.
+inline int64_t gpu_pass_nodes(int64_t free_bytes, int64_t node_bytes) {
+  constexpr int64_t kEnough = 1 << 19;
+  // The rest is for the allocator's gaps, the libraries' own buffers and the batches that wait.
+  const int64_t usable_bytes = free_bytes / 4 * 3;
+  return std::clamp<int64_t>(usable_bytes / node_bytes, 1, kEnough);
+}
 
 // A clone detector, as training and evaluation see it.
 class Model {
@@ -45,6 +60,8 @@ class Model {
 
   // [pairs] scores from -1 to 1, higher for clones.
   virtual at::Tensor match(const Encodings& encodings, const PairBatch& pairs) const = 0;
+
+  virtual NodeBytes node_bytes() const = 0;
 
   // The last that match() computes, to show to people. Undefined if the model has none.
   virtual CrossAttention cross_attention(const at::Tensor& /*states*/,

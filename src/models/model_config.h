@@ -33,6 +33,9 @@ class ModelConfig {
   virtual void pretrain(Model& /*model*/, const Packer& /*packer*/, const std::string& /*split*/,
                         uint64_t /*seed*/, const Placement& /*placement*/) const {}
   virtual bool has_embedding() const { return false; }
+
+  // False if rounding to bf16 spoils the gradients, wherever in the model it happens.
+  virtual bool trains_in_bf16() const { return true; }
 };
 
 // The default config of the architecture that `model.name` chooses among the settings.

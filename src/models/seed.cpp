@@ -6,12 +6,6 @@
 #include "models/kernels/readout.h"
 
 namespace magnet {
-namespace {
-
-// The widest head that CUDA's attention kernels take.
-constexpr int64_t kColumnsSummedAtOnce = 256;
-
-}  // namespace
 
 Seed::Seed(const SeedShape& shape, int64_t vocabulary_rows, uint64_t seed,
            const Placement& placement)
@@ -38,6 +32,17 @@ at::Tensor Seed::match(const Encodings& encodings, const PairBatch& batch) const
   return at::cosine_similarity(sides[0], sides[1]);
 }
 
+NodeBytes Seed::node_bytes() const {
+  // Messages are in fp32, with a row for each edge. A node of real code is the end of about three.
+  constexpr int64_t kMessageBytes = 3 * sizeof(float);
+  const auto value_bytes = static_cast<int64_t>(c10::elementSize(activations_));
+  const int64_t kept_by_a_step = shape_.width * (21 * value_bytes + 2 * kMessageBytes);
+  const int64_t alive_in_a_step = shape_.width * 10 * kMessageBytes;
+  const int64_t readout = shape_.readout_width * 16;
+  return {.training = shape_.steps * kept_by_a_step + alive_in_a_step + readout,
+          .scoring = std::max(alive_in_a_step, readout + readout / 8)};
+}
+
 CrossAttention Seed::cross_attention(const at::Tensor& states, const PairBatch& batch) const {
   const at::Tensor units = unit_rows(propagate(states, batch, shape_.steps - 1)).unsqueeze(1);
   return {units * shape_.attention_scale, units};
@@ -46,30 +51,17 @@ CrossAttention Seed::cross_attention(const at::Tensor& states, const PairBatch& 
 at::Tensor Seed::gated_sums(const at::Tensor& states, const PairBatch& batch) const {
   const at::Tensor h = propagate(states, batch, shape_.steps);
   const at::Tensor gates = gate_(h).sigmoid();
-  return sum_nodes(gates * value_(h), batch.sides);
+  return sum_sets(gates * value_(h), batch.sides.nodes, batch.sides.single_rows);
 }
 
 at::Tensor Seed::propagate(const at::Tensor& states, const PairBatch& batch, int64_t steps) const {
-  at::Tensor h = states.index_select(0, batch.sources.rows);
+  at::Tensor h = nodes_of_pairs(states, batch);
   for (int64_t step = 0; step < steps; ++step) {
     const at::Tensor messages = sum_messages(ends_(h), by_type_, batch.edges, batch.graphs);
     h = update_(beside_contrast(messages, h, batch, shape_.attention_scale), h,
                 update_.hidden_side(h));
   }
   return h;
-}
-
-// A readout with no query is the mean.
-at::Tensor Seed::sum_nodes(const at::Tensor& nodes, const NodeSets& sets) const {
-  const bool splits = nodes.is_cuda() && nodes.size(1) > kColumnsSummedAtOnce;
-  std::vector<at::Tensor> means;
-  for (const at::Tensor& part :
-       splits ? nodes.split(kColumnsSummedAtOnce, 1) : std::vector{nodes}) {
-    const at::Tensor no_queries =
-        at::zeros({sets.nodes.count(), part.size(1)}, embedding_.options());
-    means.push_back(readout(part.contiguous(), no_queries, sets.nodes, sets.single_rows));
-  }
-  return at::cat(means, 1) * sets.nodes.device_offsets.diff().unsqueeze(1);
 }
 
 }  // namespace magnet

@@ -27,6 +27,7 @@ class Seed final : public Model {
   at::Tensor encode(const GraphBatch& batch) const override;
   int64_t encoding_width() const override { return shape_.width; }
   at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override;
+  NodeBytes node_bytes() const override;
   CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override;
 
   // [2 * pairs, readout_width]: what the output layer is given, for first and then second sides.
@@ -34,7 +35,6 @@ class Seed final : public Model {
 
  private:
   at::Tensor propagate(const at::Tensor& states, const PairBatch& batch, int64_t steps) const;
-  at::Tensor sum_nodes(const at::Tensor& nodes, const NodeSets& sets) const;
 
   SeedShape shape_;
   at::ScalarType activations_;

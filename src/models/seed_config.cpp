@@ -38,6 +38,9 @@ class SeedConfig final : public ModelConfig {
 
   InputOptions inputs() const override { return inputs_; }
 
+  // Whitening magnifies the directions in which sums hardly vary, and rounding errors with them.
+  bool trains_in_bf16() const override { return readout_init_ != "whitened"; }
+
   std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                const Placement& placement) const override {
     return std::make_unique<Seed>(shape_, vocabulary_rows, seed, placement);

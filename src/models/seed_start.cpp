@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "models/feeder.h"
 #include "models/inputs/word2vec.h"
 #include "models/whitening.h"
 
@@ -72,15 +73,15 @@ void start_whitened(Seed& model, const Packer& packer, const std::string& split,
   // Until it is trained, the match is noise that depends on the other graph.
   weights.at("gru.weight_ih").chunk(2, 1)[1].zero_();
 
+  const Feeder feeder(packer, placement);
   std::vector<at::Tensor> firsts, seconds;
   Progress progress("whitening", clones.size());
   for (size_t first = 0; first < clones.size(); first += kPairsSummedAtOnce) {
     const auto pairs =
         std::span(clones).subspan(first, std::min(kPairsSummedAtOnce, clones.size() - first));
     const FragmentLayout layout = packer.lay_out(pairs);
-    const at::Tensor states = model.encode(upload(packer.pack_graphs(layout.fragments), placement));
-    const auto sides =
-        model.gated_sums(states, upload(packer.pack_pairs(pairs, layout), placement)).chunk(2);
+    const at::Tensor states = model.encode(feeder.graphs(layout.fragments));
+    const auto sides = model.gated_sums(states, feeder.pairs(pairs, layout)).chunk(2);
     firsts.push_back(sides[0]);
     seconds.push_back(sides[1]);
     progress.advance(pairs.size());

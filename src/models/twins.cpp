@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/random.h"
+#include "models/kernels/gather.h"
 
 namespace magnet {
 namespace {
@@ -71,9 +72,7 @@ at::Tensor Twins::merge(const at::Tensor& nodes) const {
 }
 
 at::Tensor Twins::spread(const at::Tensor& classes) const {
-  // The backward pass sums over each class, for which bf16 is too coarse.
-  const at::ScalarType type = classes.scalar_type();
-  return classes.to(at::promote_types(type, at::kFloat)).index_select(0, class_of_node_).to(type);
+  return gather_rows(classes, class_of_node_);
 }
 
 }  // namespace magnet

@@ -7,4 +7,6 @@ else()
   set(gpu magnet_no_gpu)
 endif()
 
-magnet_library(runtime TORCH SOURCES cpu.cpp runtime.cpp LINKS magnet_dist ${gpu})
+magnet_library(runtime TORCH
+  SOURCES cpu.cpp gpu_choice.cpp out_of_memory.cpp runtime.cpp
+  LINKS magnet_dist ${gpu})

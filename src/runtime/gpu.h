@@ -14,14 +14,19 @@ struct Gpu {
   std::string name;
   uint64_t identity = 0;  // a hash of the UUID: equal only for the same physical device
   bool has_bf16 = false;
-  int64_t memory_bytes = 0;
 };
 
 bool built_with_cuda();
 int visible_gpus();
 
+// Makes no context on that device, and so takes none of its memory.
+Gpu describe_gpu(int index);
+
 // Makes that device the calling thread's current one.
-Gpu select_gpu(int index);
+void select_gpu(int index);
+
+// Of the current device, with what LibTorch has cached and does not use.
+int64_t free_gpu_bytes();
 
 // While set, a LibTorch call that waits for the device throws.
 void forbid_waiting_for_gpu(bool forbidden);

@@ -1,3 +1,5 @@
+#include <ATen/Context.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
 
@@ -15,15 +17,27 @@ int visible_gpus() {
   return c10::cuda::device_count();
 }
 
-Gpu select_gpu(int index) {
-  c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
+Gpu describe_gpu(int index) {
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
   constexpr int kAmpere = 8;
   return {.name = properties.name,
           .identity = hash_bytes({properties.uuid.bytes, sizeof properties.uuid.bytes}),
-          .has_bf16 = properties.major >= kAmpere,
-          .memory_bytes = static_cast<int64_t>(properties.totalGlobalMem)};
+          .has_bf16 = properties.major >= kAmpere};
+}
+
+void select_gpu(int index) {
+  c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
+}
+
+int64_t free_gpu_bytes() {
+  at::globalContext().lazyInitDevice(at::kCUDA);  // or the allocator has no statistics yet
+  size_t free = 0, total = 0;
+  C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+  const auto cache = c10::cuda::CUDACachingAllocator::getDeviceStats(c10::cuda::current_device());
+  constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+  return static_cast<int64_t>(free) + cache.reserved_bytes[kAllPools].current -
+         cache.active_bytes[kAllPools].current;
 }
 
 void forbid_waiting_for_gpu(bool forbidden) {

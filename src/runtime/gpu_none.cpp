@@ -12,8 +12,16 @@ int visible_gpus() {
   return 0;
 }
 
-Gpu select_gpu(int /*index*/) {
+Gpu describe_gpu(int /*index*/) {
   throw std::logic_error("this build has no CUDA");
+}
+
+void select_gpu(int /*index*/) {
+  throw std::logic_error("this build has no CUDA");
+}
+
+int64_t free_gpu_bytes() {
+  return 0;
 }
 
 void forbid_waiting_for_gpu(bool /*forbidden*/) {}

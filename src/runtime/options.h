@@ -19,6 +19,8 @@ struct RuntimeOptions {
   std::string backend = "auto";
   int64_t threads = 0;  // of each rank; zero shares out the cores
   double nccl_timeout_seconds = 600;
+  bool share_gpus = false;  // whether ranks of a Slurm job may
+  bool group_attention = true;
 
   void declare(Schema& schema) {
     schema.text("train.device", device, kDevices);
@@ -26,6 +28,8 @@ struct RuntimeOptions {
     schema.text("train.backend", backend, kBackends);
     schema.integer("train.threads", threads, 0, kMostThreads);
     schema.real("train.nccl_timeout_seconds", nccl_timeout_seconds, kPositive);
+    schema.flag("train.share_gpus", share_gpus);
+    schema.flag("train.group_attention", group_attention);
   }
 };
 

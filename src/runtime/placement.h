@@ -9,8 +9,8 @@ namespace magnet {
 struct Placement {
   c10::Device device = c10::kCPU;
   c10::ScalarType activations = c10::kFloat;
-  // On a GPU, the nodes to compute on at once: enough to hide the launches, if its memory allows.
-  int64_t gpu_batch_nodes = 0;
+  // Whether attention takes graphs of like size together, which only a GPU gains from.
+  bool groups_attention = false;
 
   // Weights, gradients and scores never have less than single precision.
   c10::ScalarType weights() const {

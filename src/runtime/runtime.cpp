@@ -8,9 +8,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "runtime/cpu.h"
-#include "runtime/gpu.h"
+#include "runtime/gpu_choice.h"
 
 namespace magnet {
 namespace {
@@ -19,7 +20,7 @@ bool on_all_ranks(Communicator& host, bool here) {
   return std::ranges::count(all_gather(host, here ? 1 : 0), 0) == 0;
 }
 
-bool choose_gpus(Communicator& host, const RuntimeOptions& options) {
+bool uses_gpus(Communicator& host, const RuntimeOptions& options) {
   const bool required = options.device == "cuda" || options.backend == "nccl";
   if (options.device == "cpu" || options.precision == "fp64") {
     if (required) throw InputError("cuda and nccl go with neither device cpu nor precision fp64");
@@ -37,24 +38,35 @@ bool choose_gpus(Communicator& host, const RuntimeOptions& options) {
   return false;
 }
 
-bool choose_nccl(Communicator& host, const Gpu& gpu, const std::string& backend) {
-  if (backend == "mpi") return false;
-  const auto identities = all_gather(host, static_cast<int64_t>(gpu.identity));
-  const size_t distinct = std::set(identities.begin(), identities.end()).size();
-  if (distinct == identities.size()) return backend == "nccl" || host.size() > 1;
-  const std::string fault = fmt::format("{} ranks share {} GPU(s), and NCCL needs one for each",
-                                        identities.size(), distinct);
-  if (backend == "nccl") throw InputError("{}: start fewer ranks, or choose backend mpi", fault);
-  log_warning("{}: using MPI, which is slower", fault);
-  return false;
+// NCCL takes ranks with different NCCL_HOSTIDs for different machines, and so lets them share a
+// GPU. That is for testing it where there is only one.
+bool nccl_tells_ranks_apart(Communicator& host, const Gpu& gpu) {
+  const char* host_id = std::getenv("NCCL_HOSTID");
+  const auto places = all_gather(
+      host, static_cast<int64_t>(hash_bytes(host_id == nullptr ? "" : host_id, gpu.identity)));
+  return std::set(places.begin(), places.end()).size() == places.size();
 }
 
-// The same on all ranks, which must cut a split into the same batches.
-int64_t batch_nodes_for(Communicator& host, const Gpu& gpu) {
-  // Twice what a node keeps for the backward pass, at the paper's size in fp32.
-  constexpr int64_t kNodeBytes = 84'000;
-  constexpr int64_t kEnough = 1 << 19;
-  return std::min(kEnough, std::ranges::min(all_gather(host, gpu.memory_bytes)) / kNodeBytes);
+bool uses_nccl(Communicator& host, const GpuChoice& choice, const RuntimeOptions& options) {
+  const std::string& backend = options.backend;
+  if (choice.gpus_in_use == host.size()) {
+    return backend == "nccl" || (backend == "auto" && host.size() > 1);
+  }
+  const std::string fault =
+      fmt::format("{} ranks share {} GPU(s)", host.size(), choice.gpus_in_use);
+  if (in_slurm_job() && !options.share_gpus) {
+    throw InputError(
+        "{}: ask Slurm for a GPU for each rank, as with --gpus-per-node, or allow it with "
+        "train.share_gpus=true (--share-gpus)",
+        fault);
+  }
+  if (backend == "auto") {
+    log_warning("{}, and NCCL needs one for each: using MPI, which is slower", fault);
+  } else if (backend == "nccl" && !nccl_tells_ranks_apart(host, choice.gpu)) {
+    throw InputError("{}, and NCCL needs one for each: start fewer ranks, or choose backend mpi",
+                     fault);
+  }
+  return backend == "nccl";
 }
 
 Element element_of(const at::Tensor& tensor) {
@@ -74,17 +86,21 @@ Element element_of(const at::Tensor& tensor) {
 
 Runtime::Runtime(World& world, const RuntimeOptions& options) : host_(world.communicator()) {
   bool has_bf16 = cpu_has_bf16();
-  if (choose_gpus(host_, options)) {
-    const int index = world.local_rank() % visible_gpus();
-    const Gpu gpu = select_gpu(index);
-    placement_.device = at::Device(at::kCUDA, static_cast<at::DeviceIndex>(index));
-    placement_.gpu_batch_nodes = batch_nodes_for(host_, gpu);
+  if (uses_gpus(host_, options)) {
+    const GpuChoice choice = choose_gpu(host_);
+    const Gpu& gpu = choice.gpu;
+    select_gpu(choice.index);
+    placement_.device = at::Device(at::kCUDA, static_cast<at::DeviceIndex>(choice.index));
+    placement_.groups_attention = options.group_attention;
+    // A weight's gradient sums over all nodes, which cuBLAS splits into parts.
+    at::globalContext().setAllowBF16ReductionCuBLAS(false);
+    ranks_on_device_ = choice.ranks_on_it;
     device_name_ = gpu.name;
     has_bf16 = gpu.has_bf16;
     if (options.precision == "bf16" && !has_bf16) {
       throw InputError("the {} has no bf16: choose precision fp32 or auto", gpu.name);
     }
-    if (choose_nccl(host_, gpu, options.backend)) {
+    if (uses_nccl(host_, choice, options)) {
       nccl_ = connect_nccl(host_, options.nccl_timeout_seconds);
     }
   }
@@ -114,6 +130,11 @@ std::string Runtime::describe() const {
                                                                 (nccl_ ? *nccl_ : host_).name());
   return fmt::format("{}, {}, {}, {} thread(s) each", ranks, device_name_,
                      precision_name(placement_.activations), at::get_num_threads());
+}
+
+int64_t Runtime::free_device_bytes() const {
+  if (placement_.device.is_cpu()) return 0;
+  return std::ranges::min(all_gather(host_, free_gpu_bytes() / ranks_on_device_));
 }
 
 template <class Collective>

@@ -26,6 +26,9 @@ class Runtime {
   // Such as "2 ranks over mpi, cpu, bf16, 1 thread each".
   std::string describe() const;
 
+  // The GPU memory that every rank can still take; zero on CPUs. A collective.
+  int64_t free_device_bytes() const;
+
   // In place, on contiguous tensors of any device. With NCCL they only enqueue, like any kernel.
   void all_reduce(const at::Tensor& tensor) const;
   void broadcast(const at::Tensor& tensor, int root) const;
@@ -41,6 +44,7 @@ class Runtime {
   std::unique_ptr<Communicator> nccl_;
   Placement placement_;
   std::string device_name_ = "cpu";
+  int ranks_on_device_ = 1;
 };
 
 // "fp32", "bf16" or "fp64".

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "data/fragment_list.h"
 #include "eval/metrics.h"
+#include "models/feeder.h"
 #include "scan/reader.h"
 
 namespace magnet::scan {
@@ -108,13 +109,13 @@ Comparison compare(const LoadedModel& model, const std::array<Snippet, 2>& snipp
 
   const at::NoGradGuard no_gradients;
   const Model& network = *model.detector.model;
-  const Placement& placement = model.runtime.placement();
   const Dataset data(std::move(list));
   const Packer packer(data, model.detector.vocabulary, model.detector.config->inputs());
+  const Feeder feeder(packer, model.runtime.placement());
   const std::array pair = {Pair{0, 1}};
   const FragmentLayout layout = packer.lay_out(pair);
-  const at::Tensor states = network.encode(upload(packer.pack_graphs(layout.fragments), placement));
-  const PairBatch batch = upload(packer.pack_pairs(pair, layout), placement);
+  const at::Tensor states = network.encode(feeder.graphs(layout.fragments));
+  const PairBatch batch = feeder.pairs(pair, layout);
   comparison.score = network.match({states}, batch).clamp(-1, 1).item<float>();
   if (!std::isfinite(comparison.score)) throw std::runtime_error("the model's score is not finite");
   comparison.clone = is_reported(comparison.score, model.threshold);

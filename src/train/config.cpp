@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/log.h"
 
 namespace magnet {
 namespace {
@@ -51,7 +52,7 @@ void LoopOptions::declare(Schema& schema) {
   schema.integer("train.batch_size", batch_size, 1, 1 << 20);
   schema.integer("train.accumulate", accumulate, 1, 1 << 12);
   schema.integer("train.log_every", log_every, 1);
-  schema.integer("train.prefetch", prefetch, 1, 64);
+  schema.integer("train.prefetch", prefetch, 0, 64);
   schema.integer("train.cache_mb", cache_mb, 1);
   batches.declare(schema);
 }
@@ -73,6 +74,15 @@ void CheckpointOptions::declare(Schema& schema) {
 void FaultOptions::declare(Schema& schema) {
   schema.real("train.timeout_seconds", timeout_seconds, {.low = Watchdog::kLeastSeconds});
   schema.integer("train.max_skipped_steps", max_skipped_steps, 0);
+}
+
+RuntimeOptions in_trainable_precision(RuntimeOptions options, const ModelConfig& model) {
+  if (model.trains_in_bf16() || options.precision == "fp64") return options;
+  if (options.precision == "bf16") {
+    log_warning("this model's gradients would be far off in bf16, so it trains in fp32");
+  }
+  options.precision = "fp32";
+  return options;
 }
 
 TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings)) {

@@ -34,7 +34,7 @@ struct LoopOptions {
   int64_t batch_size = 10;
   int64_t accumulate = 1;
   int64_t log_every = 50;
-  int64_t prefetch = 2;
+  int64_t prefetch = 0;  // zero suits the device
   int64_t cache_mb = 1024;
   BatchOptions batches;
 
@@ -67,6 +67,9 @@ struct FaultOptions {
 
   void declare(Schema& schema);
 };
+
+// The options, but in fp32 for a model that bf16 would not train well.
+RuntimeOptions in_trainable_precision(RuntimeOptions options, const ModelConfig& model);
 
 // Everything that a run is told. docs/configuration.md describes each key.
 struct TrainConfig {

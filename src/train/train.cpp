@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "dist/watchdog.h"
+#include "runtime/out_of_memory.h"
 #include "train/checkpoint.h"
 #include "train/final_results.h"
 #include "train/first_model.h"
@@ -16,20 +17,20 @@
 namespace magnet {
 namespace {
 
-void take_steps(Run& run, BatchStream& batches) {
+// For memory that grows with the model, and not with a pass.
+constexpr std::string_view kSmallerModel =
+    "lower model.width or model.hash_buckets, or raise model.min_count";
+
+void take_steps(Run& run, BatchStream& batches) try {
   const Model& model = *run.detector.model;
   for (const auto& hook : run.hooks) hook->before_training();
   while (std::ranges::none_of(run.hooks, &Hook::wants_to_stop)) {
     const Stopwatch step_time;
     run.clock.start_step();
-    const std::optional<StepBatch> batch = batches.next();
+    const std::optional<StepBatch> batch =
+        add_next_step(model, run.config.loss, batches, run.optimizer, run.clock);
     if (!batch) break;
-    run.clock.end(Phase::data);
 
-    for (const Pass& pass : batch->passes) {
-      add_gradients(model, run.config.loss, pass, run.optimizer, run.clock);
-      note_progress();
-    }
     const double rate_share = run.schedule.share(batch->after.step, run.position.epoch);
     run.position = batch->after;
     run.unsaved = true;
@@ -43,6 +44,9 @@ void take_steps(Run& run, BatchStream& batches) {
     for (const auto& hook : run.hooks) hook->after_step(report);
   }
   for (const auto& hook : run.hooks) hook->after_training();
+} catch (const std::exception& error) {
+  explain_lack_of_memory(error, fmt::format("step {}", run.position.step), kSmallerModel);
+  throw;
 }
 
 void warn_about_validation(const TrainConfig& config, bool validates) {
@@ -63,7 +67,11 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
                               : first_model(config, data, runtime.placement());
           }));
   if (checkpoint) run.position = checkpoint->position();
-  BatchStream batches(run.packer, runtime, config.loop, config.loss, config.seed, run.position);
+  const auto feed = [&] {
+    return prepare_feeding(run.packer, *run.detector.model, runtime, config.loop);
+  };
+  BatchStream batches(interruptibly(runtime.host(), feed), runtime, config.loop, config.loss,
+                      config.seed, run.position);
   run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
   run.hooks.push_back(validates ? make_validation_hook(run) : make_last_model_hook(run));
   for (const HookMaker& make : more_hooks) run.hooks.push_back(make(run));
@@ -100,7 +108,7 @@ std::vector<Report> train(const TrainConfig& config, World& world,
   data.require(config.model->inputs().views);
   const bool validates = check_splits(config, data);
   warn_about_validation(config, validates);
-  const Runtime runtime(world, config.runtime);
+  const Runtime runtime(world, in_trainable_precision(config.runtime, *config.model));
   const RunFolder folder(config, ranks, watchdog);
   // No rank leaves the watchdog's care, or breaks off NCCL, while another may still stall.
   const auto leave_together = [&] {
@@ -113,6 +121,9 @@ std::vector<Report> train(const TrainConfig& config, World& world,
     return reports;
   } catch (const Stopped&) {
     leave_together();
+    throw;
+  } catch (const std::exception& error) {
+    explain_lack_of_memory(error, "the model", kSmallerModel);
     throw;
   }
 }

@@ -79,6 +79,14 @@ TEST(Diagnosis, LetsRanksShareAGpuUnlessNcclIsDemanded) {
   EXPECT_EQ(names(job), Words{"shared_gpu!"});
 }
 
+TEST(Diagnosis, LetsRanksOfASlurmJobShareAGpuOnlyIfAsked) {
+  JobFacts job = job_of(1, 4, 2);
+  job.under_slurm = true;
+  EXPECT_EQ(names(job), Words{"shared_gpu!"});
+  job.options.share_gpus = true;
+  EXPECT_EQ(names(job), Words{"shared_gpu"});
+}
+
 TEST(Diagnosis, FindsUnusedGpusUnlessTheCpuWasChosen) {
   JobFacts job = job_of(1, 2, 4);
   EXPECT_EQ(names(job), Words{"unused_gpus"});

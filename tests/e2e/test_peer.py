@@ -3,13 +3,13 @@
 import json
 import subprocess
 import sys
-from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 
 import pytest
 import torch
 from program import BUILD, ROOT, magnet
 from safetensors.torch import load_file
+from torch.overrides import TorchFunctionMode
 
 from peer.attention import padded, unpadded
 from peer.batched import Batched
@@ -24,6 +24,8 @@ SMALL = ["model.width=24", "model.heads=3", "model.head_size=8", "model.ffn_widt
 # The test split has tokens that the vocabulary lacks, and its first pairs repeat some fragments.
 SPLIT, PAIRS = "test", 12
 LEARNING_RATE = 1e-3
+# Of a layer's deviation: about forty of fp32's roundings.
+KINK_WIDTH = 2.5e-6
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,9 @@ RECIPES = {
 class Case:
     """A briefly trained model and one batch, which either implementation can run."""
 
-    def __init__(self, recipe, data, folder, seed=1):
+    def __init__(self, recipe, data, folder):
         self.recipe, self.data, self.folder = recipe, data, folder
         settings = [f"data={data}", f"out={folder / 'run'}", "train.max_steps=2", "model.dropout=0"]
-        settings.append(f"seed={seed}")
         magnet("train", ROOT / "configs" / recipe.config, *settings, *recipe.overrides)
         self.path = folder / "run/model.safetensors"
         self.file = ModelFile.read(self.path)
@@ -103,17 +104,63 @@ def scores_and_gradients(case):
     return ["scores", *(f"gradient/{name}" for name in case.file.weights)]
 
 
-def test_scores_and_every_gradient_agree_with_the_peer(case, tmp_path):
-    # Where rounding takes a ReLU's input across zero, on either side, the gradient jumps. That
-    # strikes some models; a fault would strike all.
-    last_seed = 6
-    for seed in range(2, last_seed + 1):
-        ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float32, steps=0)
-        assert_agree(ours, peers, ["scores"], 1e-4)
-        with suppress(AssertionError) if seed < last_seed else nullcontext():
-            assert_agree(ours, peers, scores_and_gradients(case), 1e-4)
-            return
-        case = Case(case.recipe, case.data, tmp_path / str(seed), seed)
+class Kinks(TorchFunctionMode):
+    """Collects the inputs of ReLUs that fp32 may round to the other side of zero."""
+
+    def __init__(self):
+        super().__init__()
+        self.inputs = []
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        if function is torch.Tensor.relu_:
+            x = arguments[0]
+            self.inputs += x[(x != 0) & (x.abs() < KINK_WIDTH * x.std())]
+        return function(*arguments, **(options or {}))
+
+
+def without_kinks(case, actual, expected):
+    """A ReLU whose input x changes sides adds a multiple of x's own gradient to the loss's, and
+    either side is right. So those few directions are taken out of the difference."""
+    model = Magnet(case.file).double()
+    with Kinks() as kinks:
+        Loop(model, case.fragments).for_scoring(case.pairs.sides, PAIRS)()
+    weights = {f"gradient/{name}": weight for name, weight in model.stored_parameters().items()}
+
+    def joined(tensors):
+        """Each weight counts alike."""
+        parts = zip(weights, tensors, strict=True)
+        return torch.cat([part.flatten() / expected[name].norm() for name, part in parts])
+
+    difference = joined(actual[name] - expected[name] for name in weights)
+    basis = []
+    for x in kinks.inputs:
+        options = {"retain_graph": True, "materialize_grads": True}
+        direction = joined(torch.autograd.grad(x, list(weights.values()), **options))
+        length = direction.norm()
+        for unit in basis:
+            direction -= unit.dot(direction) * unit
+        if direction.norm() > 1e-6 * length:  # equal nodes give equal directions
+            basis.append(direction / direction.norm())
+            difference -= basis[-1].dot(difference) * basis[-1]
+    print(f"{len(basis)} directions of {len(difference)} are taken out")
+    parts = difference.split([weight.numel() for weight in weights.values()])
+    return actual | {
+        name: expected[name] + expected[name].norm() * part.view_as(expected[name])
+        for name, part in zip(weights, parts, strict=True)
+    }
+
+
+def test_scores_and_every_gradient_agree_with_the_peer(case):
+    ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float64, steps=0)
+    assert_agree(without_kinks(case, ours, peers), peers, scores_and_gradients(case), 1e-4)
+
+
+@pytest.mark.parametrize("case", ["paper"], indirect=True)
+def test_a_wrong_gradient_is_not_taken_for_a_kink(case):
+    ours, peers = case.run_magnet("fp32", steps=0), case.run_peer(torch.float64, steps=0)
+    ours["gradient/gcn.0.weight"] *= 1.001
+    with pytest.raises(AssertionError, match=r"gcn\.0\.weight"):
+        assert_agree(without_kinks(case, ours, peers), peers, scores_and_gradients(case), 1e-4)
 
 
 def test_five_adam_steps_move_every_weight_as_in_the_peer(case):

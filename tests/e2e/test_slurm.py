@@ -190,6 +190,13 @@ def test_the_site_file_shapes_the_jobs(user):
     ]
 
 
+@pytest.mark.parametrize(("gpu", "cpus"), [("", 2), ("fake", 6)])
+def test_a_rank_with_a_gpu_gets_more_cores_by_default(user, example_data, gpu, cpus):
+    user.configure("cpus_per_rank=", f"gpu={gpu}", 'sbatch() { echo "$*" >&2; }')
+    result = user.call("submit", *train_arguments(example_data, user.run))
+    assert f"--cpus-per-task={cpus} " in result.stderr
+
+
 def test_a_job_that_was_given_gpus_does_not_fall_back_to_the_cpu(user, example_data):
     user.configure("gpu=any", "export CUDA_VISIBLE_DEVICES=-1", "launcher=mpirun")
     jobs = user.submit("train", CONFIG, f"data={example_data}", "out=run", "train.max_steps=1")

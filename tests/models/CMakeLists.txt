@@ -3,6 +3,9 @@ add_library(emulated_kernels OBJECT emulated_kernels.cpp)
 target_compile_options(emulated_kernels PRIVATE -O1 -Wno-psabi)
 target_link_libraries(emulated_kernels PRIVATE magnet_options)
 
-magnet_test(models TORCH
-  SOURCES kernels_test.cpp model_test.cpp step_test.cpp whitening_test.cpp
-  LINKS emulated_kernels magnet_train)
+# Compiled once, for this program and for the one on the emulated GPU.
+add_library(models_tests OBJECT gpu_test.cpp kernels_test.cpp model_test.cpp step_test.cpp
+            whitening_test.cpp)
+target_link_libraries(models_tests PUBLIC magnet_test_support magnet_train)
+magnet_use_torch(models_tests)
+magnet_test(models LINKS models_tests emulated_kernels)

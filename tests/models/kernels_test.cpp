@@ -5,17 +5,17 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 
 #include "models/batch.h"
 #include "models/kernels/attention.h"
 #include "models/kernels/contrast.h"
 #include "models/kernels/gru.h"
+#include "models/kernels/layer_norm.h"
 #include "models/kernels/messages.h"
 #include "models/kernels/readout.h"
 #include "models/layers.h"
-#include "runtime/gpu.h"
+#include "models/on_gpu.h"
 
 namespace magnet {
 
@@ -37,10 +37,7 @@ void PrintTo(const Target& target, std::ostream* out) {
 class Kernel : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override {
-    if (placement().device.is_cuda() && visible_gpus() == 0) {
-      ASSERT_EQ(std::getenv("MAGNET_REQUIRE_GPU"), nullptr) << "no GPU";
-      GTEST_SKIP() << "needs a GPU and a CUDA build";
-    }
+    if (placement().device.is_cuda()) skip_without_gpu();
     at::manual_seed(7);
     at::set_num_threads(2);
   }
@@ -164,7 +161,7 @@ TEST_P(Kernel, EachNodeIsContrastedWithItsPartnerGraph) {
   PackedPairs packed;
   packed.pairs = 2;
   packed.graph_offsets = {0, 1, 71, 90, 195};
-  packed.rows.resize(packed.graph_offsets.back());
+  packed.encoded_starts.resize(sizes.size());
   const PairBatch batch = upload(packed, placement());
   const auto plain = [&](const Tensors& x) {
     const Tensors graphs = x[1].split_with_sizes(sizes);
@@ -246,6 +243,68 @@ TEST_P(Kernel, AttentionTakesMoreSegmentsThanACudaGrid) {
   const at::Tensor rows = placed(exact).detach().view({-1, 1, 8});
   expect_close(segment_attention(rows, rows, rows, segments, segments, 0.5).view({-1, 2, 8}),
                (0.5 * exact.bmm(exact.mT())).softmax(2).bmm(exact));
+}
+
+TEST_P(Kernel, AttentionTakesMoreSegmentsThanFlashAttentionsOffsetsReach) {
+  if (placement().device.is_cpu()) GTEST_SKIP() << "only a CUDA kernel has that limit";
+  // 128 x 2,100 x 32 x 256 is past 2^31. With one key, the result is its value.
+  std::vector<int32_t> offsets(2'101);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const Segments segments = upload_segments(offsets, placement().device);
+  const auto ones = at::device(placement().device).dtype(placement().activations);
+  const at::Tensor keys = at::zeros({segments.count(), 32, 256}, ones);
+  const at::Tensor values = at::ones_like(keys).requires_grad_();
+  segment_attention(keys, keys, values, segments, segments, 1).backward(at::ones_like(keys));
+  EXPECT_TRUE(values.grad().equal(values));
+}
+
+TEST_P(Kernel, AttentionIsTheSameInGroupsOfLikeLength) {
+  // Three sizes, with enough of the smaller ones to be worth their own calls.
+  std::vector<int32_t> offsets = {0};
+  for (int graph = 0; graph < 400; ++graph) {
+    offsets.push_back(offsets.back() + (graph == 77       ? 1700
+                                        : graph % 17 == 0 ? 130
+                                                          : 1 + graph % 5));
+  }
+  const Segments graphs = upload_segments(offsets, placement().device);
+  for (const size_t distance : {0, 200}) {
+    const auto plan_of = distance == 0 ? AttentionPlan::within : AttentionPlan::across_halves;
+    const AttentionPlan plan = plan_of(graphs, /*grouped=*/true);
+    const at::Tensor places = at::arange(offsets.back(), at::device(placement().device));
+    ASSERT_FALSE(plan.queries(places).equal(places));
+    expect_same_function(
+        [&](const Tensors& in) {
+          return plan.restore(
+              plan.attend(plan.queries(in[0]), plan.keys(in[1]), plan.keys(in[2]), kScale));
+        },
+        [&](const Tensors& in) {
+          const auto qs = by_segment(in[0], offsets), ks = by_segment(in[1], offsets),
+                     vs = by_segment(in[2], offsets);
+          Tensors parts;
+          for (size_t own = 0; own < qs.size(); ++own) {
+            const size_t other = (own + distance) % qs.size();
+            parts.push_back(plain_attention(qs[own], ks[other], vs[other]));
+          }
+          return at::cat(parts);
+        },
+        {exact_input({offsets.back(), 1, 8}), exact_input({offsets.back(), 1, 8}),
+         exact_input({offsets.back(), 1, 8})});
+  }
+}
+
+TEST_P(Kernel, LayerNormSumsItsWeightsGradientsOverManyRows) {
+  expect_same_function([](const Tensors& in) { return normalise_rows(in[0], in[1], in[2]); },
+                       [](const Tensors& in) { return at::layer_norm(in[0], {24}, in[1], in[2]); },
+                       {exact_input({20'000, 24}), exact_input({24}), exact_input({24})}, 1);
+}
+
+TEST_P(Kernel, SetsAreSummedAtAnyWidth) {
+  const std::vector<int32_t> offsets = {0, 1, 700};
+  const NodeSets sets = upload_sets(offsets, placement().device);
+  expect_same_function(
+      [&](const Tensors& in) { return sum_sets(in[0], sets.nodes, sets.single_rows); },
+      [&](const Tensors& in) { return at::stack({in[0][0], in[0].slice(0, 1).sum(0)}); },
+      {exact_input({700, 300})});
 }
 
 TEST_P(Kernel, AttentionTakesAnyHeadSize) {

@@ -77,7 +77,7 @@ TEST_F(OnExample, APairScoresTheSameWithItsSidesSwapped) {
 
 TEST_F(OnExample, AFragmentThatRecursIsEncodedOnce) {
   const std::vector<Pair> recurring = {{3, 5}, {5, 3}, {3, 3}};
-  const Pass pass = prepare_pass(packer, {recurring}, {}, std::nullopt);
+  const Pass pass = prepare_pass(feeder, {recurring}, std::nullopt);
   EXPECT_EQ(detector.model->encode(pass.graphs).size(0),
             packer.node_count(3) + packer.node_count(5));
 }
@@ -167,7 +167,7 @@ TEST_F(OnExample, TwinsAreNodesToWhichAGcnGivesEqualStates) {
 
 TEST_F(OnExample, KeptProjectionsChangeNoScore) {
   const Model& model = *detector.model;
-  const Pass pass = prepare_pass(packer, {pairs}, {}, std::nullopt);
+  const Pass pass = prepare_pass(feeder, {pairs}, std::nullopt);
   const at::Tensor states = model.encode(pass.graphs);
   const PairBatch& batch = pass.matches[0].pairs;
   EXPECT_TRUE(

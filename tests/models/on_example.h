@@ -20,7 +20,7 @@ class OnExample : public testing::Test {
   }
 
   std::vector<float> score(std::span<const Pair> some, const Model& model) const {
-    const Pass pass = prepare_pass(packer, {{some.begin(), some.end()}}, {}, std::nullopt);
+    const Pass pass = prepare_pass(feeder, {{some.begin(), some.end()}}, std::nullopt);
     const at::Tensor scores = model.match({model.encode(pass.graphs)}, pass.matches[0].pairs);
     return {scores.const_data_ptr<float>(), scores.const_data_ptr<float>() + scores.numel()};
   }
@@ -39,6 +39,7 @@ class OnExample : public testing::Test {
   Runtime runtime{world, config.runtime};
   Detector detector{config.model, build_vocabulary(data, "train", config.model->inputs()), 1, {}};
   Packer packer{data, detector.vocabulary, config.model->inputs()};
+  Feeder feeder{packer, {}};
   std::vector<Pair> pairs = data.read_pairs("test", 0, 24);
 };
 

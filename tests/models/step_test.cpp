@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "data/pair_order.h"
 #include "models/on_example.h"
-#include "runtime/gpu.h"
 
 namespace magnet {
 namespace {
@@ -74,7 +73,8 @@ TEST_F(OnExample, TheFirstStageMatchesNoPairAndTheSecondItsShare) {
   LoopOptions options = config.loop;
   options.batch_size = 300;
   const Loss staged{.embedding_weight = 1, .embedding_steps = 1, .matched_share = 0.25};
-  BatchStream stream(packer, runtime, options, staged, 5, {});
+  BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime, options,
+                     staged, 5, {});
   for (const int expected : {0, 75}) {
     int64_t matched = 0, embedded = 0;
     const StepBatch batch = stream.next().value();
@@ -93,7 +93,7 @@ TEST_F(OnExample, PassesHoldEveryPairOnceWithinTheirLimits) {
   for (const PassPlan& plan : plan_passes(all, packer, 700, 1500)) {
     const size_t first = planned.size();
     for (const std::vector<Pair>& run : plan) {
-      const size_t nodes = packer.pack_pairs(run, packer.lay_out(run)).rows.size();
+      const size_t nodes = packer.pack_pairs(run, packer.lay_out(run)).graph_offsets.back();
       EXPECT_TRUE(run.size() == 1 || (nodes > 0 && nodes <= 700));
       planned.insert(planned.end(), run.begin(), run.end());
     }
@@ -108,14 +108,14 @@ TEST_F(OnExample, TheGradientIsThatOfOneGatheredBatchHoweverTheStepIsCut) {
   StepClock clock(at::kCPU);
   Optimizer whole(model.parameters(), runtime, config.optimizer);
   // As a GPU computes it.
-  const Pass pass = prepare_pass(packer, {pairs}, {}, 3);
+  const Pass pass = prepare_pass(feeder, {pairs}, 3);
   whole.backward(config.loss.sum(model.match({model.encode(pass.graphs)}, pass.matches[0].pairs),
                                  pass.matches[0].labels));
   for (const auto& [match_nodes, encode_nodes] :
        {std::pair{1, 1}, {600, 1 << 20}, {1 << 20, 1 << 20}}) {
     Optimizer cut(model.parameters(), runtime, config.optimizer);
     for (const PassPlan& plan : plan_passes(pairs, packer, match_nodes, encode_nodes)) {
-      add_gradients(model, config.loss, prepare_pass(packer, plan, {}, 3), cut, clock);
+      add_gradients(model, config.loss, prepare_pass(feeder, plan, 3), cut, clock);
     }
     EXPECT_LT(
         ((cut.gradients() - whole.gradients()).norm() / whole.gradients().norm()).item<double>(),
@@ -130,7 +130,7 @@ TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {
   at::Tensor weights = model.parameters().flat().to(at::kDouble);
   at::Tensor mean = at::zeros_like(weights), variance = mean;
   for (int step = 1; step <= 3; ++step) {
-    add_gradients(model, config.loss, prepare_pass(packer, {{pairs[7 * step]}}, {}, 3), optimizer,
+    add_gradients(model, config.loss, prepare_pass(feeder, {{pairs[7 * step]}}, 3), optimizer,
                   clock);
     const at::Tensor gradient = optimizer.gradients().to(at::kDouble);
     mean = 0.9 * mean + 0.1 * gradient;
@@ -143,23 +143,22 @@ TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {
   }
 }
 
-TEST_F(OnExample, AStepOnAGpuNeverWaitsForIt) {
-  if (visible_gpus() == 0) {
-    ASSERT_EQ(std::getenv("MAGNET_REQUIRE_GPU"), nullptr) << "no GPU";
-    GTEST_SKIP() << "needs a GPU and a CUDA build";
+TEST_F(OnExample, AStepIsRepeatedInSmallerPassesUntilEachHasOnePair) {
+  LoopOptions options = config.loop;
+  options.batch_size = 40;
+  options.batches.pass_nodes = 1 << 20;
+  BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime, options,
+                     config.loss, 5, {});
+  stream.next();
+  StepBatch batch = stream.next().value();
+  const uint64_t digest = batch.digest;
+  ASSERT_EQ(batch.passes.size(), 1);
+  while (stream.repeat_in_smaller_passes(std::ranges::max(batch.passes, {}, &Pass::pairs))) {
+    batch = stream.next().value();
+    EXPECT_EQ(batch.digest, digest);
   }
-  const Runtime gpu(world, {.device = "cuda", .backend = "nccl"});
-  const Detector placed(config.model, detector.vocabulary, 1, gpu.placement());
-  Optimizer optimizer(placed.model->parameters(), gpu, config.optimizer);
-  StepClock clock(gpu.placement().device);
-  forbid_waiting_for_gpu(true);
-  EXPECT_NO_THROW({
-    add_gradients(*placed.model, config.loss, prepare_pass(packer, {pairs}, gpu.placement(), 3),
-                  optimizer, clock);
-    optimizer.step(pairs.size(), 1, clock);
-  });
-  forbid_waiting_for_gpu(false);
-  EXPECT_GT(clock.take()[static_cast<size_t>(Phase::backward)], 0);
+  EXPECT_EQ(batch.passes.size(), 40);
+  EXPECT_EQ(stream.next()->after.step, 3);
 }
 
 TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {
@@ -169,7 +168,8 @@ TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {
       options.epochs = 2;
       options.batch_size = 100;
       options.batches.sampler = sampler;
-      BatchStream stream(packer, runtime, options, config.loss, 5, start);
+      BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime,
+                         options, config.loss, 5, start);
       std::vector<std::pair<size_t, uint64_t>> steps;
       while (const auto batch = stream.next()) steps.emplace_back(batch->pairs, batch->digest);
       return steps;

@@ -2,22 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
-#include "base/error.h"
 #include "base/random.h"
+#include "models/inputs/offset.h"
 
 namespace magnet {
 namespace {
-
-// The attention kernels take 32-bit offsets.
-int32_t offset(size_t size) {
-  if (size > std::numeric_limits<int32_t>::max()) {
-    throw InputError("a batch holds more than 2^31 nodes or tokens: choose a smaller one");
-  }
-  return static_cast<int32_t>(size);
-}
 
 // Appends D^-1/2 (A + I) D^-1/2, where A has each edge once in both directions.
 void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
@@ -48,7 +39,7 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
     }
     const size_t degree = matrix.columns.size() - matrix.offsets.back();
     scales[node] = 1 / std::sqrt(static_cast<double>(degree));
-    matrix.offsets.push_back(offset(matrix.columns.size()));
+    matrix.offsets.push_back(as_offset(matrix.columns.size()));
   }
   for (size_t node = 0; node < nodes; ++node) {
     const size_t row = first_node + node;
@@ -67,7 +58,7 @@ void add_typed_edges(const StoredGraph& graph, uint32_t block_kind, TypedEdges& 
     ++next[to + 1];
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
-  for (const size_t end : std::span(next).subspan(1)) edges.offsets.push_back(offset(end));
+  for (const size_t end : std::span(next).subspan(1)) edges.offsets.push_back(as_offset(end));
   edges.sources.resize(next.back());
   edges.types.resize(next.back());
   const auto add = [&](uint32_t source, uint32_t target, int32_t type) {
@@ -85,6 +76,14 @@ void add_typed_edges(const StoredGraph& graph, uint32_t block_kind, TypedEdges& 
 
 int32_t FragmentLayout::place_of(uint32_t fragment) const {
   return static_cast<int32_t>(std::ranges::lower_bound(fragments, fragment) - fragments.begin());
+}
+
+std::vector<uint32_t> sides_of(std::span<const Pair> pairs) {
+  std::vector<uint32_t> sides;
+  for (const auto side : {&Pair::a, &Pair::b}) {
+    for (const Pair& pair : pairs) sides.push_back(pair.*side);
+  }
+  return sides;
 }
 
 Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options)
@@ -105,15 +104,24 @@ int64_t Packer::node_count(uint32_t fragment) const {
 }
 
 FragmentLayout Packer::lay_out(std::span<const Pair> pairs) const {
-  FragmentLayout layout;
+  FragmentLayout layout{sides_of(pairs)};
   auto& fragments = layout.fragments;
-  for (const Pair& pair : pairs) fragments.insert(fragments.end(), {pair.a, pair.b});
   std::ranges::sort(fragments);
   fragments.erase(std::unique(fragments.begin(), fragments.end()), fragments.end());
   for (const uint32_t fragment : fragments) {
-    layout.first_rows.push_back(offset(layout.first_rows.back() + node_count(fragment)));
+    layout.first_rows.push_back(as_offset(layout.first_rows.back() + node_count(fragment)));
   }
   return layout;
+}
+
+std::vector<int32_t> Packer::graph_offsets(std::span<const uint32_t> fragments) const {
+  std::vector<int32_t> offsets = {0};
+  for (const uint32_t fragment : fragments) {
+    for (const View view : options_.views) {
+      offsets.push_back(as_offset(offsets.back() + node_count(fragment, view)));
+    }
+  }
+  return offsets;
 }
 
 PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
@@ -126,7 +134,7 @@ PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
       const StoredGraph& graph = *input;
       add_features(graph, options_.reads_tokens(view), seed, packed.features);
       if (!options_.pair_edges) add_adjacency(graph, packed.adjacency);
-      packed.graph_offsets.push_back(offset(packed.graph_offsets.back() + graph.kinds.size()));
+      packed.graph_offsets.push_back(as_offset(packed.graph_offsets.back() + graph.kinds.size()));
     }
     if (!seed) continue;
     Random random(*seed);
@@ -137,28 +145,43 @@ PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
   return packed;
 }
 
-PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const {
-  PackedPairs packed;
-  packed.pairs = pairs.size();
-  packed.repeats_fragments = lay_out(pairs).fragments.size() < 2 * pairs.size();
-  for (const auto side : {&Pair::a, &Pair::b}) {
-    for (const Pair& pair : pairs) {
-      for (const View view : options_.views) {
-        packed.graph_offsets.push_back(
-            offset(node_count(pair.*side, view) + packed.graph_offsets.back()));
-        if (!options_.pair_edges) continue;
-        add_typed_edges(*input_graph(data_, pair.*side, view, options_), block_kind_, packed.edges);
+std::vector<int32_t> Packer::feature_tokens(std::span<const uint32_t> fragments) const {
+  std::vector<int32_t> tokens;
+  for (const uint32_t fragment : fragments) {
+    for (const View view : options_.views) {
+      const auto graph = input_graph(data_, fragment, view, options_);
+      for (size_t node = 0; node < graph->kinds.size(); ++node) {
+        tokens.push_back(kNoToken);
+        if (!options_.reads_tokens(view)) continue;
+        for (uint32_t at = graph->token_offsets[node]; at < graph->token_offsets[node + 1]; ++at) {
+          const uint32_t token = graph->tokens[at];
+          tokens.insert(tokens.end(), rows_.token_rows(token).size(), static_cast<int32_t>(token));
+        }
       }
     }
   }
-  packed.rows.resize(packed.graph_offsets.back());
-  auto next = packed.rows.begin();
-  for (const auto side : {&Pair::a, &Pair::b}) {
-    for (const Pair& pair : pairs) {
-      const int32_t at = layout.place_of(pair.*side);
-      const auto end = next + (layout.first_rows[at + 1] - layout.first_rows[at]);
-      std::iota(next, end, layout.first_rows[at]);
-      next = end;
+  return tokens;
+}
+
+TypedEdges Packer::pack_edges(std::span<const uint32_t> fragments) const {
+  TypedEdges edges;
+  for (const uint32_t fragment : fragments) {
+    for (const View view : options_.views) {
+      add_typed_edges(*input_graph(data_, fragment, view, options_), block_kind_, edges);
+    }
+  }
+  return edges;
+}
+
+PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const {
+  const std::vector<uint32_t> sides = sides_of(pairs);
+  PackedPairs packed{
+      graph_offsets(sides), {}, pairs.size(), lay_out(pairs).fragments.size() < sides.size()};
+  for (const uint32_t fragment : sides) {
+    int32_t start = layout.first_rows[layout.place_of(fragment)];
+    for (const View view : options_.views) {
+      packed.encoded_starts.push_back(start);
+      start += static_cast<int32_t>(node_count(fragment, view));
     }
   }
   return packed;
@@ -184,7 +207,7 @@ void Packer::add_features(const StoredGraph& graph, bool with_tokens,
         features.weights.push_back(1 / static_cast<double>(pieces));
       }
     }
-    features.offsets.push_back(offset(features.columns.size()));
+    features.offsets.push_back(as_offset(features.columns.size()));
   }
 }
 

@@ -14,6 +14,9 @@ namespace magnet {
 // Each node draws one of this many dropout masks.
 inline constexpr int32_t kDropoutMasks = 1 << 16;
 
+// In place of the token behind a feature that is a node's kind.
+inline constexpr int32_t kNoToken = -1;
+
 // A sparse matrix by rows (CSR).
 struct SparseRows {
   std::vector<int32_t> offsets = {0};
@@ -39,11 +42,10 @@ struct TypedEdges {
   std::vector<int32_t> types;
 };
 
-// Pairs over the nodes of a list of fragments: all first sides end to end, then all second sides.
+// The graphs of pairs: all first sides end to end, then all second sides.
 struct PackedPairs {
-  std::vector<int32_t> rows;                 // [nodes]: where each node's encoding is
-  std::vector<int32_t> graph_offsets = {0};  // [2 * pairs * views + 1] into `rows`
-  TypedEdges edges;  // between the nodes of `rows`, if InputOptions::pair_edges
+  std::vector<int32_t> graph_offsets = {0};  // [2 * pairs * views + 1]
+  std::vector<int32_t> encoded_starts;       // of each graph, the first row of its encoding
   size_t pairs = 0;
   bool repeats_fragments = false;
 };
@@ -56,12 +58,16 @@ struct FragmentLayout {
   int32_t place_of(uint32_t fragment) const;
 };
 
+// The fragments of pairs in the order of PackedPairs.
+std::vector<uint32_t> sides_of(std::span<const Pair> pairs);
+
 // Turns fragments and pairs of one data set into one model's inputs. Any thread may call it.
 class Packer {
  public:
   Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options);
 
   const Dataset& data() const { return data_; }
+  const InputOptions& options() const { return options_; }
   const std::vector<View>& views() const { return options_.views; }
 
   // Over the views that the model reads.
@@ -71,10 +77,19 @@ class Packer {
   // Each fragment once, in however many of the pairs it occurs.
   FragmentLayout lay_out(std::span<const Pair> pairs) const;
 
+  // Where each graph starts when the fragments are laid end to end, and where the last ends.
+  std::vector<int32_t> graph_offsets(std::span<const uint32_t> fragments) const;
+
   // Dropout masks and hidden tokens depend on `dropout_seed` and the fragment, and so on neither
   // the rank nor the rest of the batch.
   PackedGraphs pack_graphs(std::span<const uint32_t> fragments,
                            std::optional<uint64_t> dropout_seed = std::nullopt) const;
+
+  // The token behind each of the features that pack_graphs gives when it hides none.
+  std::vector<int32_t> feature_tokens(std::span<const uint32_t> fragments) const;
+
+  // Among the nodes of the fragments, laid end to end. For InputOptions::pair_edges.
+  TypedEdges pack_edges(std::span<const uint32_t> fragments) const;
 
   PackedPairs pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const;
 

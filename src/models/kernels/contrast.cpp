@@ -2,7 +2,6 @@
 
 #include <ATen/ATen.h>
 
-#include "models/kernels/attention.h"
 #include "models/kernels/cpu_launch.h"
 
 namespace magnet {
@@ -74,12 +73,11 @@ at::Tensor unit_rows(const at::Tensor& states) {
 
 at::Tensor composed_contrast(const at::Tensor& messages, const at::Tensor& states,
                              const PairBatch& batch, double scale) {
+  const AttentionPlan& plan = batch.attention;
   const at::Tensor rows = states.unsqueeze(1);
   const at::Tensor unit = unit_rows(states).unsqueeze(1);
-  // With the halves exchanged, each graph faces its partner.
-  const at::Tensor means = segment_attention(unit, unit.roll(-batch.first_side_rows, 0),
-                                             rows.roll(-batch.first_side_rows, 0), batch.graphs,
-                                             batch.partner_graphs, scale);
+  const at::Tensor means =
+      plan.restore(plan.attend(plan.queries(unit), plan.keys(unit), plan.keys(rows), scale));
   return at::cat({messages, states - means.squeeze(1)}, 1);
 }
 

@@ -1,6 +1,8 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
+#include <limits>
+
 #include "models/kernels/attention.h"
 
 namespace magnet {
@@ -10,24 +12,26 @@ namespace {
 Segments part_of(const Segments& whole, int64_t first, int64_t last) {
   const int32_t start = whole.offsets[first];
   Segments part{{0}, whole.device_offsets.slice(0, first, last + 1) - start};
-  for (int64_t i = first; i < last; ++i) {
-    part.offsets.push_back(whole.offsets[i + 1] - start);
-    part.longest = std::max<int64_t>(part.longest, whole.offsets[i + 1] - whole.offsets[i]);
-  }
+  for (int64_t i = first; i < last; ++i) part.offsets.push_back(whole.offsets[i + 1] - start);
   return part;
 }
 
 bool is_too_large(const at::Tensor& q, const Segments& queries, bool flash) {
   // Segments are one dimension of the kernels' grids.
   constexpr int64_t kMostSegments = 65535;
-  constexpr int64_t kMostWorkspaceValues = int64_t{1} << 29;
   const int64_t count = queries.count();
-  // The backward pass of the kernel for fp32 needs room as if every segment had the most queries,
-  // in whole tiles.
+  if (count > kMostSegments) return true;
+  if (count == 1 || !at::GradMode::is_enabled()) return false;
+
+  // Both backward passes sum the queries' gradients in a buffer of whole tiles.
   const auto tiled = [](int64_t size) { return (size + 63) / 64 * 64; };
-  const int64_t workspace = count * tiled(queries.longest) * q.size(1) * tiled(q.size(2));
-  return count > kMostSegments ||
-         (!flash && q.requires_grad() && count > 1 && workspace > kMostWorkspaceValues);
+  const int64_t row_values = q.size(1) * tiled(q.size(2));
+  // FlashAttention's has 128 spare rows for each segment, and before version 2.8.3 its offsets
+  // into it are ints.
+  if (flash) return (q.size(0) + 128 * count) * row_values > std::numeric_limits<int32_t>::max();
+  // The other's has room as if every segment had the most queries.
+  constexpr int64_t kMostWorkspaceValues = int64_t{1} << 29;
+  return count * tiled(queries.longest()) * row_values > kMostWorkspaceValues;
 }
 
 at::Tensor attend_in_halves(const at::Tensor& q, const at::Tensor& k, const at::Tensor& v,
@@ -62,12 +66,12 @@ at::Tensor cuda_attention(const at::Tensor& q, const at::Tensor& k, const at::Te
   if (is_too_large(q, queries, flash)) return attend_in_halves(q, k, v, queries, keys, scale);
   if (flash) {
     return std::get<0>(at::_flash_attention_forward(q, k, v, queries.device_offsets,
-                                                    keys.device_offsets, queries.longest,
-                                                    keys.longest, 0.0, false, false, scale));
+                                                    keys.device_offsets, queries.longest(),
+                                                    keys.longest(), 0.0, false, false, scale));
   }
   return std::get<0>(at::_efficient_attention_forward(
                          q.unsqueeze(0), k.unsqueeze(0), v.unsqueeze(0), {}, queries.device_offsets,
-                         keys.device_offsets, queries.longest, keys.longest, 0.0,
+                         keys.device_offsets, queries.longest(), keys.longest(), 0.0,
                          /*custom_mask_type=*/0, at::GradMode::is_enabled(), scale))
       .squeeze(0);
 }

@@ -58,11 +58,18 @@ at::Tensor readout(const at::Tensor& nodes, const at::Tensor& queries, const Seg
   TORCH_CHECK(queries.size(0) == sets.count() && nodes.size(0) == sets.offsets.back());
   if (nodes.is_cpu())
     return CpuReadout::apply(nodes.contiguous(), queries.contiguous(), sets.offsets);
-  const at::Tensor keys = nodes.unsqueeze(1);
-  return cuda_attention(queries.to(nodes.scalar_type()).unsqueeze(1), keys, keys, single_rows, sets,
-                        1)
-      .squeeze(1)
-      .to(queries.scalar_type());
+  // In the queries' precision, as on a CPU: a softmax is as wrong as its logits are.
+  const at::Tensor keys = nodes.to(queries.scalar_type()).unsqueeze(1);
+  return cuda_attention(queries.unsqueeze(1), keys, keys, single_rows, sets, 1).squeeze(1);
+}
+
+at::Tensor sum_sets(const at::Tensor& nodes, const Segments& sets, const Segments& single_rows) {
+  const at::Tensor zeros = at::zeros({sets.count(), nodes.size(1)}, real_options(nodes));
+  const at::Tensor sizes = sets.device_offsets.diff();
+  // A readout with no query is the mean.
+  if (nodes.is_cpu()) return readout(nodes, zeros, sets, single_rows) * sizes.unsqueeze(1);
+  return zeros.index_add(0, at::repeat_interleave(sizes, std::optional(nodes.size(0))),
+                         nodes.to(zeros.scalar_type()));
 }
 
 }  // namespace magnet

@@ -9,4 +9,7 @@ namespace magnet {
 at::Tensor readout(const at::Tensor& nodes, const at::Tensor& queries, const Segments& sets,
                    const Segments& single_rows);
 
+// For each set, Σ node, in at least single precision.
+at::Tensor sum_sets(const at::Tensor& nodes, const Segments& sets, const Segments& single_rows);
+
 }  // namespace magnet

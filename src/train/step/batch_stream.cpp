@@ -1,11 +1,11 @@
 #include "train/step/batch_stream.h"
 
-#include <ATen/Parallel.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "base/random.h"
 #include "data/pair_order.h"
+#include "runtime/out_of_memory.h"
 
 namespace magnet {
 namespace {
@@ -13,33 +13,16 @@ namespace {
 constexpr uint64_t kDropoutStream = 0xd0;
 constexpr uint64_t kMatchingStream = 0xd1;
 
-// A CPU wants activations that stay in its cache.
-constexpr int64_t kPassNodesForEachThread = 1024;
 // On a CPU, linked pairs may encode this many passes' nodes rather than a fragment twice.
 constexpr int64_t kMostEncodedPasses = 16;
 
-int64_t pass_nodes_for(const BatchOptions& options, const Placement& placement) {
-  if (options.pass_nodes > 0) return options.pass_nodes;
-  return placement.device.is_cuda() ? placement.gpu_batch_nodes
-                                    : kPassNodesForEachThread * at::get_num_threads();
-}
-
 std::unique_ptr<Sampler> make_sampler(const Dataset& data, const LoopOptions& options,
                                       uint64_t seed) {
-  const auto& [name, fragments, pass_nodes] = options.batches;
+  const std::string& name = options.batches.sampler;
+  const int64_t fragments = options.batches.block_fragments;
   if (name == "neighbours") return make_neighbour_sampler(data, options.split, seed, fragments);
   if (name == "block") return make_block_sampler(data, options.split, seed, fragments);
   return std::make_unique<PairOrder>(data, options.split, seed);
-}
-
-std::vector<int32_t> distinct(const std::vector<int32_t>& indices) {
-  std::vector<bool> seen(std::ranges::max(indices) + 1);
-  std::vector<int32_t> found;
-  for (const int32_t index : indices) {
-    if (!seen[index]) found.push_back(index);
-    seen[index] = true;
-  }
-  return found;
 }
 
 EmbeddedPairs prepare_embedded(std::span<const Pair> pairs, const FragmentLayout& layout,
@@ -62,47 +45,62 @@ int64_t steps_in_budget(const LoopOptions& options, int64_t pairs_per_epoch) {
 
 }  // namespace
 
-Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
-                  std::optional<uint64_t> dropout_seed, bool embeds, const IsMatched& is_matched) {
+Pass prepare_pass(const Feeder& feeder, const PassPlan& plan, std::optional<uint64_t> dropout_seed,
+                  bool embeds, const IsMatched& is_matched) {
   std::vector<Pair> all;
   for (const std::vector<Pair>& pairs : plan) all.insert(all.end(), pairs.begin(), pairs.end());
-  const FragmentLayout layout = packer.lay_out(all);
-  const PackedGraphs graphs = packer.pack_graphs(layout.fragments, dropout_seed);
-  Pass pass{upload(graphs, placement), {}, distinct(graphs.features.columns)};
-  if (embeds) pass.embedded = prepare_embedded(all, layout, placement);
+  const FragmentLayout layout = feeder.packer().lay_out(all);
+  Pass pass;
+  pass.graphs = feeder.graphs(layout.fragments, dropout_seed, &pass.table_rows);
+  pass.pairs = all.size();
+  pass.nodes = layout.first_rows.back();
+  if (embeds) pass.embedded = prepare_embedded(all, layout, feeder.placement());
   for (std::vector<Pair> pairs : plan) {
     std::erase_if(pairs, std::not_fn(is_matched));
     if (pairs.empty()) continue;
-    pass.matches.push_back(
-        {upload(packer.pack_pairs(pairs, layout), placement), upload_labels(pairs, placement)});
+    pass.matches.push_back({feeder.pairs(pairs, layout), upload_labels(pairs, feeder.placement())});
+    pass.nodes = std::max<int64_t>(pass.nodes, pass.matches.back().pairs.graphs.offsets.back());
   }
   return pass;
 }
 
-BatchStream::BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options,
+BatchStream::BatchStream(Feeding feeding, const Runtime& runtime, const LoopOptions& options,
                          Loss loss, uint64_t seed, Position start)
-    : packer_(packer),
+    : feeding_(std::move(feeding)),
       runtime_(runtime),
       options_(options),
       loss_(std::move(loss)),
       seed_(seed),
-      pairs_per_epoch_(packer.data().split(options.split).pairs),
+      pairs_per_epoch_(feeding_.feeder.packer().data().split(options.split).pairs),
       total_steps_(steps_in_budget(options, static_cast<int64_t>(pairs_per_epoch_))),
-      pass_nodes_(pass_nodes_for(options.batches, runtime.placement())),
-      sampler_(make_sampler(packer.data(), options, seed)),
+      sampler_(make_sampler(feeding_.feeder.packer().data(), options, seed)),
+      taken_(start),
       planned_(start) {}
 
-std::optional<StepBatch> BatchStream::next() {
+std::optional<StepBatch> BatchStream::next() try {
   prefetch();
   if (ahead_.empty()) return std::nullopt;
   StepBatch batch = ahead_.front().get();
   ahead_.pop_front();
+  before_last_ = std::exchange(taken_, batch.after);
   prefetch();
   return batch;
+} catch (const std::exception& error) {
+  explain_lack_of_memory(error, fmt::format("preparing step {}", taken_.step + 1),
+                         "lower train.prefetch, train.batch_size or train.cache_mb");
+  throw;
+}
+
+bool BatchStream::repeat_in_smaller_passes(const Pass& too_large) {
+  if (too_large.pairs == 1 || feeding_.pass_nodes == 1) return false;
+  ahead_.clear();  // waits for the threads, which read the size
+  feeding_.pass_nodes = std::max<int64_t>(1, std::min(feeding_.pass_nodes, too_large.nodes) / 2);
+  planned_ = taken_ = before_last_;
+  return true;
 }
 
 void BatchStream::prefetch() {
-  while (std::ssize(ahead_) < options_.prefetch && planned_.step < total_steps_) {
+  while (std::ssize(ahead_) < feeding_.prefetch && planned_.step < total_steps_) {
     const uint64_t count =
         std::min<uint64_t>(options_.pairs_per_step(), pairs_per_epoch_ - planned_.pairs);
     std::vector<Pair> pairs = sampler_->read(planned_.epoch, planned_.pairs, count);
@@ -123,16 +121,18 @@ StepBatch BatchStream::prepare(const std::vector<Pair>& pairs, Position after) c
   };
   StepBatch batch{{}, pairs.size(), after};
   for (const Pair& pair : pairs) batch.digest += mix(pair.a, pair.b);
-  const Placement& placement = runtime_.placement();
-  const int64_t encode_nodes = pass_nodes_ * (placement.device.is_cpu() ? kMostEncodedPasses : 1);
+  const Feeder& feeder = feeding_.feeder;
+  const int64_t encode_nodes =
+      pass_nodes() * (feeder.placement().device.is_cpu() ? kMostEncodedPasses : 1);
   for (size_t first = 0; first < pairs.size(); first += options_.batch_size) {
     const size_t count = std::min<size_t>(options_.batch_size, pairs.size() - first);
-    const std::vector<Pair> share = share_of_rank(std::span(pairs).subspan(first, count), packer_,
-                                                  runtime_.rank(), runtime_.size(), is_matched);
+    const std::vector<Pair> share =
+        share_of_rank(std::span(pairs).subspan(first, count), feeder.packer(), runtime_.rank(),
+                      runtime_.size(), is_matched);
     for (const PassPlan& plan :
-         plan_passes(share, packer_, pass_nodes_, encode_nodes, is_matched)) {
-      batch.passes.push_back(prepare_pass(packer_, plan, placement, dropout_seed,
-                                          loss_.embedding_weight > 0, is_matched));
+         plan_passes(share, feeder.packer(), pass_nodes(), encode_nodes, is_matched)) {
+      batch.passes.push_back(
+          prepare_pass(feeder, plan, dropout_seed, loss_.embedding_weight > 0, is_matched));
     }
   }
   return batch;

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "data/samplers/sampler.h"
-#include "models/batch.h"
 #include "models/inputs/dealing.h"
 #include "runtime/runtime.h"
 #include "train/config.h"
+#include "train/step/feeding.h"
 
 namespace magnet {
 
@@ -38,13 +38,14 @@ struct EmbeddedPairs {
 struct Pass {
   GraphBatch graphs;
   std::vector<Match> matches;
-  std::vector<int32_t> table_rows;  // of the embedding table that the graphs use, each once
+  std::vector<int32_t> table_rows;  // of the embedding table that the graphs use
+  size_t pairs = 0;
+  int64_t nodes = 0;  // the most that go through the model at once
   std::optional<EmbeddedPairs> embedded = std::nullopt;
 };
 
-Pass prepare_pass(const Packer& packer, const PassPlan& plan, const Placement& placement,
-                  std::optional<uint64_t> dropout_seed, bool embeds = false,
-                  const IsMatched& is_matched = every_pair);
+Pass prepare_pass(const Feeder& feeder, const PassPlan& plan, std::optional<uint64_t> dropout_seed,
+                  bool embeds = false, const IsMatched& is_matched = every_pair);
 
 struct StepBatch {
   std::vector<Pass> passes;  // none if this rank has no pairs
@@ -58,7 +59,7 @@ struct StepBatch {
 // no pair is seen twice.
 class BatchStream {
  public:
-  BatchStream(const Packer& packer, const Runtime& runtime, const LoopOptions& options, Loss loss,
+  BatchStream(Feeding feeding, const Runtime& runtime, const LoopOptions& options, Loss loss,
               uint64_t seed, Position start);
 
   // Of the whole run.
@@ -67,19 +68,28 @@ class BatchStream {
   // Empty once the budget is spent.
   std::optional<StepBatch> next();
 
- private:
-  void prefetch();
+  // Makes next() give its last step again, and from then on passes of half the size of `too_large`
+  // at most. False if that pass cannot be divided.
+  bool repeat_in_smaller_passes(const Pass& too_large);
+
+  int64_t pass_nodes() const { return feeding_.pass_nodes; }
+
+  // The work of a thread that prepares a step.
   StepBatch prepare(const std::vector<Pair>& pairs, Position after) const;
 
-  const Packer& packer_;
+ private:
+  void prefetch();
+
+  Feeding feeding_;
   const Runtime& runtime_;
   LoopOptions options_;
   Loss loss_;
   uint64_t seed_;
   uint64_t pairs_per_epoch_;
   int64_t total_steps_;
-  int64_t pass_nodes_;
   std::unique_ptr<Sampler> sampler_;
+  Position before_last_;  // the step that next() gave last
+  Position taken_;
   Position planned_;
   std::deque<std::future<StepBatch>> ahead_;  // last, so that its threads end first
 };

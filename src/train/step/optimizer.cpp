@@ -47,6 +47,10 @@ void Optimizer::backward(const at::Tensor& loss_sum) {
   loss_.add_(loss_sum.detach());
 }
 
+void Optimizer::discard_gradients() {
+  sums_.zero_();
+}
+
 void Optimizer::touch(std::span<const int32_t> table_rows) {
   for (const int32_t row : table_rows) {
     touched_[row / kCountsInAWord] |= uint64_t{1} << (row % kCountsInAWord * kCountBits);

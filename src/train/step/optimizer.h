@@ -21,6 +21,9 @@ class Optimizer {
   // Adds the gradient of a loss that is summed, not averaged, over some of a step's pairs.
   void backward(const at::Tensor& loss_sum);
 
+  // Forgets all that was added since the last step.
+  void discard_gradients();
+
   // Names rows of the embedding table that get a gradient in this step. No others are exchanged.
   void touch(std::span<const int32_t> table_rows);
 

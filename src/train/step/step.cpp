@@ -3,6 +3,10 @@
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include "base/log.h"
+#include "dist/activity.h"
+#include "runtime/out_of_memory.h"
+
 namespace magnet {
 
 namespace {
@@ -59,6 +63,33 @@ std::vector<at::Tensor> add_gradients(const Model& model, const Loss& loss, cons
     clock.end(Phase::backward);
   }
   return scores;
+}
+
+std::optional<StepBatch> add_next_step(const Model& model, const Loss& loss, BatchStream& batches,
+                                       Optimizer& optimizer, StepClock& clock) {
+  const auto fits = [&](const Pass& pass) {
+    const bool done = fits_in_memory([&] { add_gradients(model, loss, pass, optimizer, clock); });
+    note_progress();
+    return done;
+  };
+  while (true) {
+    std::optional<StepBatch> batch = batches.next();
+    if (!batch) return batch;
+    clock.end(Phase::data);
+    const auto failed = std::ranges::find_if_not(batch->passes, fits);
+    if (failed == batch->passes.end()) return batch;
+
+    const std::string fault =
+        fmt::format("step {} ran out of {} in a pass of {} nodes", batch->after.step,
+                    optimizer.gradients().is_cuda() ? "GPU memory" : "memory", failed->nodes);
+    if (!batches.repeat_in_smaller_passes(*failed)) {
+      throw std::runtime_error(
+          fault +
+          ", which cannot be divided: lower model.width, or preprocess with a lower --max-nodes");
+    }
+    optimizer.discard_gradients();
+    log_warning("{}: going on with train.pass_nodes={}", fault, batches.pass_nodes());
+  }
 }
 
 }  // namespace magnet

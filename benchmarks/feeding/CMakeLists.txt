@@ -1,0 +1,3 @@
+add_executable(feeding_benchmark EXCLUDE_FROM_ALL feeding_benchmark.cpp)
+target_link_libraries(feeding_benchmark PRIVATE emulated_gpu magnet_train)
+magnet_use_torch(feeding_benchmark)
