@@ -16,6 +16,9 @@
 namespace magnet {
 namespace {
 
+// In place of a root, for a collective to which all ranks give.
+constexpr int kEveryRank = -1;
+
 bool on_all_ranks(Communicator& host, bool here) {
   return std::ranges::count(all_gather(host, here ? 1 : 0), 0) == 0;
 }
@@ -138,7 +141,7 @@ int64_t Runtime::free_device_bytes() const {
 }
 
 template <class Collective>
-void Runtime::communicate(const at::Tensor& tensor, Collective collective) const {
+void Runtime::communicate(const at::Tensor& tensor, int root, Collective collective) const {
   TORCH_CHECK(tensor.is_contiguous(), "collectives need contiguous tensors");
   if (tensor.is_cpu()) {
     collective(host_, tensor.data_ptr());
@@ -148,20 +151,20 @@ void Runtime::communicate(const at::Tensor& tensor, Collective collective) const
     // Few MPI builds can read device memory.
     const at::Tensor staged =
         at::empty(tensor.sizes(), tensor.options().device(at::kCPU).pinned_memory(true));
-    staged.copy_(tensor);
+    if (root == kEveryRank || root == rank()) staged.copy_(tensor);
     collective(host_, staged.data_ptr());
-    tensor.copy_(staged, /*non_blocking=*/true);
+    if (root != rank()) tensor.copy_(staged, /*non_blocking=*/true);
   }
 }
 
 void Runtime::all_reduce(const at::Tensor& tensor) const {
-  communicate(tensor, [&](Communicator& ranks, void* data) {
+  communicate(tensor, kEveryRank, [&](Communicator& ranks, void* data) {
     ranks.all_reduce(data, tensor.numel(), element_of(tensor));
   });
 }
 
 void Runtime::broadcast(const at::Tensor& tensor, int root) const {
-  communicate(tensor, [&](Communicator& ranks, void* data) {
+  communicate(tensor, root, [&](Communicator& ranks, void* data) {
     ranks.broadcast(data, tensor.nbytes(), root);
   });
 }

@@ -38,7 +38,7 @@ class Runtime {
 
  private:
   template <class Collective>
-  void communicate(const at::Tensor& tensor, Collective collective) const;
+  void communicate(const at::Tensor& tensor, int root, Collective collective) const;
 
   Communicator& host_;
   std::unique_ptr<Communicator> nccl_;

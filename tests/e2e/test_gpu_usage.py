@@ -83,10 +83,12 @@ def test_a_rank_whose_pass_does_not_fit_goes_on_with_smaller_ones(
 
 def test_a_pair_that_does_not_fit_ends_the_run_with_one_line(unlike_sizes, tmp_path, monkeypatch):
     monkeypatch.setenv("MAGNET_EMULATED_MB", "4")
-    log = train(unlike_sizes, tmp_path, *STEPS, CUDA, status=1).stderr
-    last_line = log.splitlines()[-1]
-    assert last_line.startswith("magnet: step 1 ran out of GPU memory") and "frame #" not in log
-    assert "lower model.width" in last_line
+    epoch = ("train.batch_size=10", "train.max_steps=10")
+    log = train(unlike_sizes, tmp_path, *STEPS, *epoch, CUDA, status=1).stderr
+    assert re.match(
+        r"magnet: step \d+ ran out of GPU memory .* lower model.width", log.splitlines()[-1]
+    )
+    assert "frame #" not in log
 
 
 def test_scoring_goes_on_with_smaller_batches(roomy_run, example_data, tmp_path, monkeypatch):

@@ -78,16 +78,23 @@ BatchStream::BatchStream(Feeding feeding, const Runtime& runtime, const LoopOpti
       planned_(start) {}
 
 std::optional<StepBatch> BatchStream::next() try {
-  prefetch();
+  prefetch(feeding_.prefetch);
   if (ahead_.empty()) return std::nullopt;
-  StepBatch batch = ahead_.front().get();
+  StepBatch batch;
+  if (!fits_in_memory([&] { batch = ahead_.front().get(); })) {
+    // It was prepared beside a pass and other steps, and may fit alone.
+    ahead_.clear();
+    planned_ = taken_;
+    prefetch(1);
+    batch = ahead_.front().get();
+  }
   ahead_.pop_front();
   before_last_ = std::exchange(taken_, batch.after);
-  prefetch();
+  prefetch(feeding_.prefetch);
   return batch;
 } catch (const std::exception& error) {
   explain_lack_of_memory(error, fmt::format("preparing step {}", taken_.step + 1),
-                         "lower train.prefetch, train.batch_size or train.cache_mb");
+                         "lower train.batch_size or train.accumulate");
   throw;
 }
 
@@ -99,8 +106,8 @@ bool BatchStream::repeat_in_smaller_passes(const Pass& too_large) {
   return true;
 }
 
-void BatchStream::prefetch() {
-  while (std::ssize(ahead_) < feeding_.prefetch && planned_.step < total_steps_) {
+void BatchStream::prefetch(int64_t steps) {
+  while (std::ssize(ahead_) < steps && planned_.step < total_steps_) {
     const uint64_t count =
         std::min<uint64_t>(options_.pairs_per_step(), pairs_per_epoch_ - planned_.pairs);
     std::vector<Pair> pairs = sampler_->read(planned_.epoch, planned_.pairs, count);

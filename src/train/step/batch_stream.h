@@ -78,7 +78,7 @@ class BatchStream {
   StepBatch prepare(const std::vector<Pair>& pairs, Position after) const;
 
  private:
-  void prefetch();
+  void prefetch(int64_t steps);
 
   Feeding feeding_;
   const Runtime& runtime_;

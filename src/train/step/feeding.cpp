@@ -44,8 +44,8 @@ void settle_for_gpu(Feeding& feeding, const Model& model, const Runtime& runtime
   feeding.prefetch = std::clamp(at::get_num_threads() - kThreadsThatDriveAGpu, kUsualPrefetch,
                                 kMostPackingThreads);
   log_info(
-      "the training graphs do not fit in {} MiB of the GPU (train.resident_mb), so the host "
-      "packs every step",
+      "the host packs every step: the graphs may take {} MiB of the GPU (train.resident_mb), "
+      "and need more",
       budget >> 20);
 }
 
