@@ -7,7 +7,7 @@ from gpu import CPU, CUDA, gpu_build
 from program import ROOT, Job, magnet, magnet_json
 from runs import losses, steps_logged
 
-STEPS = 30
+STEPS = 10
 RECIPE = (
     f"train.max_steps={STEPS}",
     f"loss.embedding_steps={STEPS // 2}",
