@@ -48,6 +48,10 @@ enqueue() {
   esac
   [[ $job != sweep ]] || log=%x-%A_%a.log
 
+  # A GPU's rank has threads for the forward pass, the backward pass, NCCL and the next batches.
+  local cpus=2
+  [[ -z $gpus ]] || cpus=6
+
   local logs=$log_folder
   [[ $logs == /* ]] || logs=$PWD/$logs
   [[ $logs != *\\* ]] || refuse "Slurm cannot number logs in a path with a backslash: $logs"
@@ -57,7 +61,7 @@ enqueue() {
     --parsable --export=ALL "--job-name=$job" "--output=${logs//%/%%}/$log" --open-mode=append
     # B: signals the batch script, which alone knows how to reach the ranks under both launchers.
     --requeue "--signal=B:USR2@$save_seconds" --kill-on-invalid-dep=yes
-    "--ntasks-per-node=$ranks_per_node" "--cpus-per-task=$cpus_per_rank"
+    "--ntasks-per-node=$ranks_per_node" "--cpus-per-task=${cpus_per_rank:-$cpus}"
     ${account:+"--account=$account"} ${queue:+"--partition=$queue"}
     ${gpus:+"--gpus-per-node=${gpus#any:}"} "${sbatch_options[@]}"
   )

@@ -15,9 +15,7 @@ fi
 
 [[ $launcher == srun || $launcher == mpirun ]] ||
   refuse "the site's launcher must be srun or mpirun, not '$launcher'"
-# A GPU's rank has threads for the forward pass, the backward pass, NCCL and the next batches.
-if [[ -n $gpu ]]; then : "${cpus_per_rank:=6}"; else : "${cpus_per_rank:=2}"; fi
-for name in ranks_per_node cpus_per_rank save_seconds sweep_at_once; do
+for name in ranks_per_node ${cpus_per_rank:+cpus_per_rank} save_seconds sweep_at_once; do
   [[ ${!name} =~ ^[1-9][0-9]*$ ]] ||
     refuse "the site's $name must be a positive number, not '${!name}'"
 done

@@ -23,7 +23,7 @@ constexpr int64_t kMostTileNodes = int64_t{1} << 30;
 constexpr int64_t kProjectionsInAnEncoding = 5;
 
 constexpr std::string_view kLessToScore =
-    "lower eval.memory_mb (--memory-mb), or leave out the largest functions with --max-nodes";
+    "lower eval.memory_mb (--memory-mb), or preprocess or scan with a lower --max-nodes";
 
 // Bounds [0, ..., count] of consecutive runs whose weights add up to `limit` at most. A heavier
 // item is a run of its own.

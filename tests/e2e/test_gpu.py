@@ -135,7 +135,10 @@ def test_a_sweep_runs_its_trials_on_the_gpu(cpu_run, example_data, tmp_path, ran
     base = ROOT / "tests/e2e/config.yaml"
     plan = tmp_path / "sweep.yaml"
     plan.write_text(f"base: {base}\nranks: {ranks}\ngrid: {{model.dropout: [0.1]}}\n")
-    magnet("sweep", plan, f"data={example_data}", f"out={tmp_path / 'out'}", *SMALL, CUDA)
+    words = ("sweep", plan, f"data={example_data}", f"out={tmp_path / 'out'}", *SMALL, CUDA)
+    magnet(*words)
+    # It may be resumed on a machine that needs other settings.
+    magnet(*words, "train.resident_mb=0", "train.share_gpus=true", "train.group_attention=false")
     with (tmp_path / "out/results.csv").open() as table:
         assert len(list(csv.DictReader(table))) == 1
     (metrics,) = tmp_path.glob("out/**/metrics.jsonl")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from gpu import CPU, CUDA, GPU_BUILD, gpu_build
 from program import ROOT, magnet
+from runs import scores
 from safetensors.numpy import load_file
 
 # Of a score, and of any one weight's gradient by its norm.
@@ -17,7 +18,7 @@ class Model:
     """A shipped config, trained in fp64 so that every machine tests the same weights."""
 
     def __init__(self, config, data, folder):
-        self.data, self.folder = data, folder
+        self.config, self.data, self.folder = config, data, folder
         settings = ("train.max_steps=10", "train.batch_size=8", "eval.split=", "eval.final_splits=")
         words = (ROOT / f"configs/{config}.yaml", f"data={data}", f"out={folder}", *settings)
         magnet("train", *words, "train.precision=fp64")
@@ -52,7 +53,19 @@ def model(request, example_data, tmp_path_factory):
 @pytest.mark.parametrize("device", [CPU, CUDA])
 @pytest.mark.parametrize("precision", BOUNDS)
 def test_scores_and_every_gradient_are_within_fixed_bounds(model, device, precision):
-    assert model.past_the_bound(precision, device) == {}
+    if precision == "fp32" or model.config != "seed-tuned":
+        assert model.past_the_bound(precision, device) == {}
+        return
+    # A whitened model has no gradients in bf16, but it can still score in it.
+    options = ("--split=train", "--brief", "--precision=bf16", f"--{device.removeprefix('train.')}")
+    with gpu_build():
+        found = scores(model.folder, model.data, model.folder, *options)
+    assert found[:PAIRS] == pytest.approx(model.exact["scores"], abs=BOUNDS["bf16"][0])
+
+
+@pytest.mark.parametrize("model", ["seed-tuned"], indirect=True)
+def test_a_whitened_model_keeps_its_gradients_in_fp32_when_asked_for_bf16(model):
+    assert model.past_the_bound("fp32", CUDA, "train.precision=bf16") == {}
 
 
 @pytest.mark.parametrize("model", ["fast"], indirect=True)

@@ -81,6 +81,13 @@ def test_a_rank_whose_pass_does_not_fit_goes_on_with_smaller_ones(
     assert losses(tmp_path / "run") == pytest.approx(losses(roomy_run), abs=1e-4)
 
 
+def test_steps_that_wait_make_room_for_the_one_in_hand(example_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("MAGNET_EMULATED_MB", "10")
+    many = ("train.batch_size=168", "train.max_steps=9", "train.prefetch=8")
+    assert "going on with" in train(example_data, tmp_path, *STEPS, *many, CUDA).stderr
+    assert len(losses(tmp_path)) == 9
+
+
 def test_a_pair_that_does_not_fit_ends_the_run_with_one_line(unlike_sizes, tmp_path, monkeypatch):
     monkeypatch.setenv("MAGNET_EMULATED_MB", "4")
     epoch = ("train.batch_size=10", "train.max_steps=10")

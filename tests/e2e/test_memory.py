@@ -9,8 +9,8 @@ from program import PATIENCE_SECONDS, command
 from runs import losses, train, train_arguments
 
 LIMIT = 1 << 30
-# A node keeps 128 KB in these layers, so the limit holds about a third of a step.
-WIDE = ("model.ffn_width=16384", "train.batch_size=64", "train.max_steps=2")
+# A node keeps 128 KB in these layers, so the limit holds about half a step.
+WIDE = ("model.ffn_width=16384", "train.batch_size=40", "train.max_steps=2")
 NO_SCORING = ("eval.split=", "eval.final_splits=")
 
 

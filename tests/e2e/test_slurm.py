@@ -190,11 +190,10 @@ def test_the_site_file_shapes_the_jobs(user):
     ]
 
 
-@pytest.mark.parametrize(("gpu", "cpus"), [("", 2), ("fake", 6)])
-def test_a_rank_with_a_gpu_gets_more_cores_by_default(user, example_data, gpu, cpus):
-    user.configure("cpus_per_rank=", f"gpu={gpu}", 'sbatch() { echo "$*" >&2; }')
-    result = user.call("submit", *train_arguments(example_data, user.run))
-    assert f"--cpus-per-task={cpus} " in result.stderr
+def test_only_a_rank_with_a_gpu_gets_more_cores_by_default(user):
+    user.configure("cpus_per_rank=", "gpu=fake", 'sbatch() { echo "$*" >&2; echo 1; }')
+    requests = user.call("pipeline", CORPUS, CONFIG, "w").stderr
+    assert re.findall(r"--cpus-per-task=(\d+)", requests) == ["2", "6", "6"]
 
 
 def test_a_job_that_was_given_gpus_does_not_fall_back_to_the_cpu(user, example_data):

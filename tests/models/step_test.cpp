@@ -153,7 +153,7 @@ TEST_F(OnExample, AStepIsRepeatedInSmallerPassesUntilEachHasOnePair) {
   StepBatch batch = stream.next().value();
   const uint64_t digest = batch.digest;
   ASSERT_EQ(batch.passes.size(), 1);
-  while (stream.repeat_in_smaller_passes(std::ranges::max(batch.passes, {}, &Pass::pairs))) {
+  while (stream.repeat_with_less_memory(std::ranges::max(batch.passes, {}, &Pass::pairs))) {
     batch = stream.next().value();
     EXPECT_EQ(batch.digest, digest);
   }

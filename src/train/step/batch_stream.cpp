@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/log.h"
 #include "base/random.h"
 #include "data/pair_order.h"
 #include "runtime/out_of_memory.h"
@@ -78,15 +79,18 @@ BatchStream::BatchStream(Feeding feeding, const Runtime& runtime, const LoopOpti
       planned_(start) {}
 
 std::optional<StepBatch> BatchStream::next() try {
-  prefetch(feeding_.prefetch);
+  prefetch(std::max<int64_t>(feeding_.prefetch, 1));
   if (ahead_.empty()) return std::nullopt;
   StepBatch batch;
-  if (!fits_in_memory([&] { batch = ahead_.front().get(); })) {
-    // It was prepared beside a pass and other steps, and may fit alone.
-    ahead_.clear();
-    planned_ = taken_;
-    prefetch(1);
-    batch = ahead_.front().get();
+  const auto take = [&] { batch = ahead_.front().get(); };
+  if (feeding_.prefetch == 0) {
+    take();
+  } else if (!fits_in_memory(take)) {
+    // It was prepared beside a pass and other steps, and may fit with fewer.
+    restart_from(taken_, feeding_.prefetch > 1 ? 1 : 0);
+    log_warning("preparing step {} ran out of memory: going on with {} step(s) ahead",
+                taken_.step + 1, feeding_.prefetch);
+    return next();
   }
   ahead_.pop_front();
   before_last_ = std::exchange(taken_, batch.after);
@@ -98,12 +102,20 @@ std::optional<StepBatch> BatchStream::next() try {
   throw;
 }
 
-bool BatchStream::repeat_in_smaller_passes(const Pass& too_large) {
-  if (too_large.pairs == 1 || feeding_.pass_nodes == 1) return false;
-  ahead_.clear();  // waits for the threads, which read the size
-  feeding_.pass_nodes = std::max<int64_t>(1, std::min(feeding_.pass_nodes, too_large.nodes) / 2);
-  planned_ = taken_ = before_last_;
+bool BatchStream::repeat_with_less_memory(const Pass& too_large) {
+  const bool divides = too_large.pairs > 1 && feeding_.pass_nodes > 1;
+  if (!divides && feeding_.prefetch == 0) return false;
+  restart_from(before_last_, divides ? std::min<int64_t>(feeding_.prefetch, 1) : 0);
+  if (divides) {
+    feeding_.pass_nodes = std::max<int64_t>(1, std::min(feeding_.pass_nodes, too_large.nodes) / 2);
+  }
   return true;
+}
+
+void BatchStream::restart_from(Position position, int64_t steps_ahead) {
+  ahead_.clear();  // waits for the threads, so that what they read may change
+  planned_ = taken_ = position;
+  feeding_.prefetch = steps_ahead;
 }
 
 void BatchStream::prefetch(int64_t steps) {

@@ -68,9 +68,9 @@ class BatchStream {
   // Empty once the budget is spent.
   std::optional<StepBatch> next();
 
-  // Makes next() give its last step again, and from then on passes of half the size of `too_large`
-  // at most. False if that pass cannot be divided.
-  bool repeat_in_smaller_passes(const Pass& too_large);
+  // Makes next() give its last step again. From then on passes have half the size of `too_large` at
+  // most, and fewer steps wait in memory. False if neither can be lowered.
+  bool repeat_with_less_memory(const Pass& too_large);
 
   int64_t pass_nodes() const { return feeding_.pass_nodes; }
 
@@ -79,6 +79,7 @@ class BatchStream {
 
  private:
   void prefetch(int64_t steps);
+  void restart_from(Position position, int64_t steps_ahead);
 
   Feeding feeding_;
   const Runtime& runtime_;

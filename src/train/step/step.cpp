@@ -82,10 +82,10 @@ std::optional<StepBatch> add_next_step(const Model& model, const Loss& loss, Bat
     const std::string fault =
         fmt::format("step {} ran out of {} in a pass of {} nodes", batch->after.step,
                     optimizer.gradients().is_cuda() ? "GPU memory" : "memory", failed->nodes);
-    if (!batches.repeat_in_smaller_passes(*failed)) {
-      throw std::runtime_error(
-          fault +
-          ", which cannot be divided: lower model.width, or preprocess with a lower --max-nodes");
+    if (!batches.repeat_with_less_memory(*failed)) {
+      throw std::runtime_error(fault +
+                               ", which cannot be divided: lower model.width or train.batch_size, "
+                               "or preprocess with a lower --max-nodes");
     }
     optimizer.discard_gradients();
     log_warning("{}: going on with train.pass_nodes={}", fault, batches.pass_nodes());
