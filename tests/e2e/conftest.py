@@ -8,7 +8,6 @@ import pytest
 from machine import require
 from program import ROOT, magnet
 from runs import train
-from selenium import webdriver
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +46,8 @@ def own_cache_folder(tmp_path_factory):
 def browser():
     program, driver = shutil.which("chromium"), shutil.which("chromedriver")
     require(program and driver, "not installed: chromium and chromedriver")
+    from selenium import webdriver  # late, so that the other tests run without it
+
     options = webdriver.ChromeOptions()
     options.binary_location = program
     for flag in (
