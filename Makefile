@@ -7,7 +7,7 @@ export DATA
 PREFIX = $(HOME)/.local
 CHANNEL = build/channel
 
-.PHONY: build install package demo test lint cuda emulated sanitize
+.PHONY: build install package bundle demo test lint cuda emulated sanitize
 
 # $(call compile,ENVIRONMENT,PRESET[,TARGET])
 compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
@@ -25,6 +25,9 @@ install:
 package:
 	scripts/with-env package rattler-build build --recipe packaging/conda/recipe.yaml \
 		--channel conda-forge --env-isolation none --output-dir "$(CHANNEL)"
+
+bundle:
+	@python3 scripts/bundle.py build/magnet-offline.tar.xz
 
 demo: build
 	@scripts/demo "$$DATA"

@@ -68,6 +68,13 @@ if(MAGNET_TORCH AND MAGNET_FAISS)
   endif()
 endif()
 if(MAGNET_CUDA)
+  # A pip torch gets the CUDA runtime that it was installed with. That one has no libcudart.so,
+  # without which CMake would not accept a toolkit from pip either.
+  set(pip_cudart "${TORCH_ROOT}/../nvidia/cu13/lib/libcudart.so.13")
+  if(TORCH_ROOT AND EXISTS "${pip_cudart}")
+    set(CUDA_CUDART "${pip_cudart}" CACHE FILEPATH "The CUDA runtime")
+    set(CUDA_cudart_LIBRARY "${pip_cudart}" CACHE FILEPATH "The CUDA runtime")
+  endif()
   find_package(CUDAToolkit REQUIRED)
   magnet_find(nccl nccl.h NAMES nccl libnccl.so.2 ROOT "${TORCH_ROOT}/../nvidia/nccl")
   magnet_find(c10_cuda c10/cuda/CUDAStream.h NAMES c10_cuda ROOT "${TORCH_ROOT}")
