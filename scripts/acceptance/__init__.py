@@ -1,0 +1,1 @@
+"""The stages of scripts/gpu-acceptance. They need only the standard library of Python 3.10."""
