@@ -8,6 +8,7 @@
 #include "cli/runtime_options.h"
 #include "cli/source_options.h"
 #include "data/sources/text.h"
+#include "graphs/front_end.h"
 
 namespace magnet {
 namespace {
@@ -44,7 +45,7 @@ void print_attention(const std::vector<scan::Attended>& attention, const scan::S
   const auto liner = [](const scan::Snippet& snippet) {
     return [&snippet, lines = split_lines(snippet.code)](uint32_t line) {
       const size_t at = line - 1;
-      const bool has_text = at < lines.size() && snippet.language != Language::llvm;
+      const bool has_text = at < lines.size() && front_end(snippet.language).has_source();
       return fmt::format("{0:>5}  {1:{2}.{2}}", line, has_text ? printable(trim(lines[at])) : "",
                          kCodeColumns);
     };

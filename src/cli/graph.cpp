@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/source_options.h"
 #include "graphs/fragment.h"
+#include "graphs/front_end.h"
 #include "graphs/printing.h"
 
 namespace magnet {
@@ -38,8 +39,10 @@ ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
   const std::string source = read_file(arguments.file);
   GraphOptions options = arguments.options;
   options.language = arguments.language.value_or(language_of(arguments.file, source));
-  if (options.language == Language::llvm && view != View::semantic) {
-    throw InputError("{} is LLVM IR, which has --view semantic alone", arguments.file.string());
+  const FrontEnd& language = front_end(options.language);
+  if (!language.has_source() && view != View::semantic) {
+    throw InputError("{} is {}, which has --view semantic alone", arguments.file.string(),
+                     language.title);
   }
   const std::string folder = absolute(arguments.file).parent_path();
   options.header_folder = folder;
@@ -50,8 +53,8 @@ ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
                                    source, options, arguments.variant.value_or(Variant::operations))
                              : parse_functions(source, options);
   if (parsed.status == ParseStatus::unparsable) {
-    throw InputError("{} is not {} source: {}", arguments.file.string(),
-                     kLanguageTitles[static_cast<size_t>(options.language)], parsed.reason);
+    throw InputError("{} is not {} source: {}", arguments.file.string(), language.title,
+                     parsed.reason);
   }
   return parsed;
 }

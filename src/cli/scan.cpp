@@ -50,7 +50,8 @@ void run_scan(ScanArguments& arguments, World& world) {
   const scan::Result result = watched(world, options.model, arguments.timeout_seconds,
                                       [&] { return scan::scan_trees(options, world); });
   if (arguments.exit_code != 0 && result.inventory.files == 0) {
-    throw InputError("no Java, C or C++ file was read, so the check of --exit-code cannot pass");
+    throw InputError("no {} file was read, so the check of --exit-code cannot pass",
+                     source_language_titles());
   }
   if (arguments.exit_code != 0 && result.copies_only_in_c) {
     throw InputError("the check of --exit-code cannot pass, since {}", scan::kCopiesOnlyInC);
@@ -120,7 +121,9 @@ void add_scan_command(CLI::App& app, World& world) {
   scan::Options& options = arguments->options;
   CLI::App* command = app.add_subcommand("scan", "Find clones in a source tree, or between two");
   command->add_option("model", options.model, "A model file or a run folder")->required();
-  command->add_option("trees", options.trees, "A folder of Java, C or C++, and perhaps a second")
+  command
+      ->add_option("trees", options.trees,
+                   fmt::format("A folder of {}, and perhaps a second", source_language_titles()))
       ->expected(1, 2)
       ->allow_extra_args(false)
       ->required();

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -11,17 +12,37 @@
 #include "base/random.h"
 #include "data/stages/graph_stage.h"
 #include "data/stages/pair_stage.h"
+#include "graphs/front_end.h"
 #include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
 namespace {
 
+std::string_view name_of_language(Language language) {
+  return kLanguageNames[static_cast<size_t>(language)];
+}
+
+std::string_view title_of_language(Language language) {
+  return front_end(language).title;
+}
+
 std::vector<std::string_view> names_of(const std::set<Language>& languages,
-                                       std::span<const std::string_view> names) {
-  std::vector<std::string_view> found;
-  found.reserve(languages.size());
-  for (const Language language : languages) found.push_back(names[static_cast<size_t>(language)]);
-  return found;
+                                       std::string_view (*name_of_one)(Language)) {
+  std::vector<std::string_view> names(languages.size());
+  std::ranges::transform(languages, names.begin(), name_of_one);
+  return names;
+}
+
+void check_language(const FrontEnd& language, const GraphOptions& options) {
+  if (options.rename_locals && language.rename_locals == nullptr) {
+    throw InputError("--rename-locals does not work on {}", language.title);
+  }
+  const bool needs_llvm = language.semantic_source == SemanticSource::ir ||
+                          (language.semantic_source == SemanticSource::compiler &&
+                           options.semantic == Semantic::required);
+  if (needs_llvm && llvm_version().empty()) {
+    throw InputError("these semantic graphs need LLVM, and this magnet was built without it");
+  }
 }
 
 // Gives each fragment its language, and returns those that occur.
@@ -32,12 +53,7 @@ std::set<Language> settle_languages(const PreprocessOptions& options, FragmentTa
     fragments.set_language(i, options.language.value_or(fragments[i].language.value_or(guess)));
     languages.insert(*fragments[i].language);
   }
-  if (languages == std::set{Language::java}) return languages;
-  if (options.graphs.rename_locals) throw InputError("--rename-locals works on Java only");
-  if (llvm_version().empty() &&
-      (options.graphs.semantic == Semantic::required || languages.contains(Language::llvm))) {
-    throw InputError("these semantic graphs need LLVM, and this magnet was built without it");
-  }
+  for (const Language language : languages) check_language(front_end(language), options.graphs);
   return languages;
 }
 
@@ -63,7 +79,7 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   json["max_flow_edges"] = options.graphs.max_flow_edges;
   json["basic_blocks"] = options.graphs.basic_blocks;
   json["rename_locals"] = options.graphs.rename_locals;
-  json["languages"] = names_of(languages, kLanguageNames);
+  json["languages"] = names_of(languages, name_of_language);
   json["semantic"] = kSemanticNames[static_cast<size_t>(options.graphs.semantic)];
   if (!options.compiler.dialects.empty()) json["dialects"] = options.compiler.dialects;
   if (!options.compiler.flags.empty()) json["compiler_flags"] = options.compiler.flags;
@@ -88,7 +104,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   const std::set<Language> languages = settle_languages(options, corpus.fragments);
   if (!options.class_file.empty()) read_classes(options.class_file, corpus.fragments);
   log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
-           corpus.fragments.size(), fmt::join(names_of(languages, kLanguageTitles), " and "),
+           corpus.fragments.size(), fmt::join(names_of(languages, title_of_language), " and "),
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};

@@ -8,10 +8,12 @@ endif()
 
 magnet_library(graphs
   SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp definitions.cpp fragment.cpp
-          front_end.cpp language.cpp printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
-          c/expressions.cpp c/lowering.cpp c/parser.cpp
-          java/expressions.cpp java/lowering.cpp java/names.cpp java/operations.cpp java/parser.cpp
-          java/renaming.cpp
+          language.cpp lowered.cpp printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
+
+          c/expressions.cpp c/front_end.cpp c/functions.cpp c/lowering.cpp c/parser.cpp
+
+          java/expressions.cpp java/front_end.cpp java/lowering.cpp java/names.cpp
+          java/operations.cpp java/parser.cpp java/renaming.cpp
           semantic/compiler.cpp semantic/semantic_graph.cpp semantic/ssa_construction.cpp
           ${llvm_source}
   LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp ${llvm}

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "base/hash.h"
-#include "graphs/c/expressions.h"
 #include "graphs/front_end.h"
+#include "graphs/lowered.h"
 #include "graphs/oversized.h"
 
 namespace magnet {
@@ -13,33 +13,6 @@ namespace {
 
 // Each level repeats the text within it, which without a limit would grow with its square.
 constexpr size_t kMostNestedDefinitions = 8;
-
-bool is_definition(const SyntaxNode& node) {
-  if (node.is("method_declaration", "constructor_declaration", "compact_constructor_declaration")) {
-    return node.child("body") != nullptr;
-  }
-  if (!node.is("function_definition")) return false;
-  const SyntaxNode* declarator = node.child("declarator");
-  const SyntaxNode* body = node.child("body");
-  if (body == nullptr) body = node.child_of_kind("try_statement");
-  if (declarator == nullptr || body == nullptr) return false;
-  // Beside an unknown macro, a class or a namespace parses as a function.
-  return std::ranges::count(declarator->subtree(), "parameter_list", &SyntaxNode::kind) > 0 &&
-         std::ranges::count(&node, body, "namespace", &SyntaxNode::text) == 0;
-}
-
-std::string name_of_definition(const SyntaxNode& node) {
-  const SyntaxNode* name = node.is("function_definition")
-                               ? c::Declarator(node.child("declarator")).name
-                               : node.child("name");
-  if (name == nullptr) return "<unnamed>";
-  // After an unknown macro, the result's type parses as a qualifier that lacks its `::`.
-  const bool is_whole = name->text.find('\n') == std::string_view::npos &&
-                        std::ranges::none_of(name->subtree(), [](const SyntaxNode& part) {
-                          return part.text.empty() || part.is("ERROR");
-                        });
-  return as_token(is_whole ? name->text : c::unqualified_name(name));
-}
 
 std::vector<uint32_t> names_in(const SyntaxNode& definition) {
   std::vector<uint32_t> names;
@@ -59,12 +32,12 @@ FileDefinitions find_definitions(std::string_view source, const GraphOptions& op
   if (parsed.reason == kNoCode) return {};
   if (!has_graphs(parsed.status)) return definitions;
   std::vector<const SyntaxNode*> open_ends;
-  for (const SyntaxNode& node : parsed.tree.root().subtree()) {
-    if (!is_definition(node)) continue;
+  for (FunctionSyntax& function : front_end(options.language).find_functions(parsed.tree)) {
+    const SyntaxNode& node = *function.node;
     while (!open_ends.empty() && open_ends.back() <= &node) open_ends.pop_back();
     if (open_ends.size() == kMostNestedDefinitions) continue;
     open_ends.push_back(node.end());
-    definitions.found.push_back({name_of_definition(node), node.line, (node.end() - 1)->line,
+    definitions.found.push_back({std::move(function.name), node.line, (node.end() - 1)->line,
                                  static_cast<uint32_t>(count_named_nodes(node)),
                                  std::string(node.text), clone_signature(node), names_in(node)});
   }

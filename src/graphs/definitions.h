@@ -25,7 +25,7 @@ struct FileDefinitions {
   std::vector<Definition> found;  // in the order of their starts
 };
 
-// Of Java, C or C++. One that lies within another is listed too.
+// The language must have source text. One that lies within another is listed too.
 FileDefinitions find_definitions(std::string_view source, const GraphOptions& options);
 
 }  // namespace magnet

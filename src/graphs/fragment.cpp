@@ -8,6 +8,7 @@
 #include "graphs/control_flow.h"
 #include "graphs/data_flow.h"
 #include "graphs/front_end.h"
+#include "graphs/lowered.h"
 #include "graphs/oversized.h"
 #include "graphs/semantic/llvm_reader.h"
 
@@ -76,7 +77,7 @@ Graph link_functions(const std::vector<Function>& functions, std::vector<Functio
 void add_semantic_graph(std::string_view source, Lowered& lowered, const GraphOptions& options,
                         ParsedFragment& fragment) {
   const auto go_without = [&](ParseStatus refusal, const char* reason) {
-    if (options.semantic == Semantic::required || options.language == Language::llvm) {
+    if (options.semantic == Semantic::required || !front_end(options.language).has_source()) {
       fragment = {refusal, reason, {}, {}};
     } else {
       fragment.why_no_semantic_graph = reason;
@@ -104,7 +105,7 @@ ParsedFragment parse_fragment(std::string_view source, const GraphOptions& optio
   Lowered lowered = lower(source, options, options.max_ast_nodes);
   ParsedFragment fragment{lowered.status, lowered.reason, {}, {}};
   if (fragment.status == ParseStatus::unparsable) return fragment;
-  const bool is_ir = options.language == Language::llvm;
+  const bool is_ir = !front_end(options.language).has_source();
   if (is_ir || options.semantic != Semantic::none) {
     add_semantic_graph(source, lowered, options, fragment);
   }

@@ -20,7 +20,7 @@ enum class Semantic : uint8_t { none, automatic, required };
 inline constexpr std::array<std::string_view, 3> kSemanticNames = {"none", "auto", "required"};
 
 struct GraphOptions {
-  Language language = Language::java;
+  Language language = kDefaultLanguage;
   Semantic semantic = Semantic::none;
   const Compiler* compiler = nullptr;   // needed for the semantic graphs of C and C++
   std::string_view header_folder = {};  // where the source's own headers are, if anywhere
@@ -30,7 +30,7 @@ struct GraphOptions {
   size_t max_flow_edges = 200'000;  // in each of the other views
   // Merges straight runs of statements into one CFG node.
   bool basic_blocks = false;
-  // Takes away what the names of parameters and local variables say. For Java only.
+  // Takes away what the names of parameters and local variables say, if the front end can.
   bool rename_locals = false;
 };
 

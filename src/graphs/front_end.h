@@ -1,35 +1,65 @@
 #pragma once
 
-#include <optional>
+#include <cstddef>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "graphs/fragment.h"
-#include "graphs/semantic/ssa.h"
-#include "graphs/statements.h"
-#include "graphs/syntax_tree.h"
+#include "graphs/language.h"
 
 namespace magnet {
 
-inline constexpr const char* kNoCode = "no code";
+struct Function;
+struct SyntaxNode;
+struct SyntaxTree;
 
-// Source in the statement form, and how well it parsed. LLVM IR has no tree and no functions.
-struct Lowered {
-  ParseStatus status = ParseStatus::clean;
-  std::string reason = {};
-  SyntaxTree tree = {};
-  std::vector<Function> functions = {};
-  // Renaming must change neither clone types nor twins.
-  std::optional<CloneSignature> signature_before_renaming = std::nullopt;
+// Where a language's semantic graphs come from.
+enum class SemanticSource : uint8_t {
+  none,
+  steps,     // the three-address code that its lowering writes
+  compiler,  // clang
+  ir,        // the input is LLVM IR already
 };
 
-// These three, and definitions.cpp, are all that tells languages apart. The first gives the tree
-// alone, and the second the functions too. Both throw Oversized.
-Lowered parse_source(std::string_view source, const GraphOptions& options, size_t max_nodes);
-Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes);
+// A function that can be cut out of its file, and compared by itself.
+struct FunctionSyntax {
+  std::string name;
+  const SyntaxNode* node = nullptr;
+};
 
-// Throws Oversized and Uncompilable. Code that compiles only by a guess becomes `recovered`.
-std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowered,
-                                        const GraphOptions& options);
+// All that tells one language from another. Code outside a language's folder asks this record, and
+// names no language.
+struct FrontEnd {
+  std::string_view title;
+  std::vector<std::string_view> endings;  // in lower case; no two languages share one
+  // Of files that other files include. These may be among another language's `endings`.
+  std::vector<std::string_view> header_endings = {};
+  // A scan pairs functions whose languages have the same family.
+  Language family = kDefaultLanguage;
+  // Whether code whose file has no telling ending is in this language. May be null.
+  bool (*has_idioms)(std::string_view code) = nullptr;
+
+  // Chooses the grammar, and works around its gaps. Throws Oversized. A language that has no source
+  // text leaves this null, and all the functions below.
+  SyntaxTree (*parse)(std::string_view source, size_t max_nodes) = nullptr;
+  // A parser makes loose statements of any text, so source with syntax errors counts as code only
+  // if it has such a node. `proof_of_code` names them in messages.
+  bool (*proves_code)(const SyntaxNode& node) = nullptr;
+  std::string_view proof_of_code = {};
+
+  // In the order of their starts, with those that lie within others.
+  std::vector<FunctionSyntax> (*find_functions)(const SyntaxTree& tree) = nullptr;
+  // All that has control flow, in the statement form. It points into the tree. Steps need their
+  // three-address code only if `with_code`. Throws Oversized.
+  std::vector<Function> (*lower)(const SyntaxNode& root, bool with_code) = nullptr;
+  // Calls parameters and local variables v1, v2 and so on. May be null.
+  void (*rename_locals)(SyntaxTree& tree) = nullptr;
+  SemanticSource semantic_source = SemanticSource::none;
+
+  bool has_source() const { return parse != nullptr; }
+};
+
+const FrontEnd& front_end(Language language);
 
 }  // namespace magnet

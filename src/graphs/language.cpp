@@ -1,38 +1,78 @@
 #include "graphs/language.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
-#include <map>
-#include <string>
+
+#include "graphs/c/front_end.h"
+#include "graphs/front_end.h"
+#include "graphs/java/front_end.h"
 
 namespace magnet {
+namespace {
 
-std::optional<Language> language_of(const std::filesystem::path& file) {
-  using enum Language;
-  static const std::map<std::string, Language> by_ending = {
-      {".java", java}, {".c", c},     {".cc", cpp},  {".cpp", cpp},  {".cxx", cpp}, {".c++", cpp},
-      {".h", cpp},     {".hh", cpp},  {".hpp", cpp}, {".hxx", cpp},  {".h++", cpp}, {".inl", cpp},
-      {".ipp", cpp},   {".tcc", cpp}, {".tpp", cpp}, {".cppm", cpp}, {".ll", llvm}, {".bc", llvm}};
-  std::string ending = file.extension();
-  for (char& letter : ending) letter = std::tolower(static_cast<unsigned char>(letter));
-  const auto found = by_ending.find(ending);
-  return found == by_ending.end() ? std::nullopt : std::optional(found->second);
+const FrontEnd& llvm_front_end() {
+  static const FrontEnd record{.title = "LLVM IR",
+                               .endings = {".ll", ".bc"},
+                               .family = Language::cpp,
+                               .semantic_source = SemanticSource::ir};
+  return record;
 }
 
-bool looks_like_c(std::string_view code) {
-  std::string dense(code);
-  std::erase_if(dense, [](char c) { return c == ' ' || c == '\t'; });
-  constexpr std::array kIdioms = {"#include", "scanf(\"", "printf(\"", "cout<<", "cin>>"};
-  return std::ranges::any_of(kIdioms, [&](std::string_view idiom) {
-    const size_t at = dense.find(idiom);
-    // Java has System.out.printf.
-    return at != std::string::npos && (at == 0 || dense[at - 1] != '.');
-  });
+// Indexed by Language.
+constexpr std::array kFrontEnds = {java::front_end, c::c_front_end, c::cpp_front_end,
+                                   llvm_front_end};
+static_assert(kFrontEnds.size() == kLanguageNames.size());
+
+template <class Matches>
+std::optional<Language> first_language(Matches matches) {
+  for (size_t i = 0; i < kFrontEnds.size(); ++i) {
+    if (matches(kFrontEnds[i]())) return static_cast<Language>(i);
+  }
+  return std::nullopt;
+}
+
+std::string lower_case_ending(const std::filesystem::path& file) {
+  std::string ending = file.extension();
+  for (char& letter : ending) letter = std::tolower(static_cast<unsigned char>(letter));
+  return ending;
+}
+
+}  // namespace
+
+const FrontEnd& front_end(Language language) {
+  return kFrontEnds.at(static_cast<size_t>(language))();
+}
+
+std::optional<Language> language_of(const std::filesystem::path& file) {
+  const std::string ending = lower_case_ending(file);
+  return first_language(
+      [&](const FrontEnd& record) { return std::ranges::count(record.endings, ending) > 0; });
+}
+
+bool is_header_of(Language language, const std::filesystem::path& file) {
+  return std::ranges::count(front_end(language).header_endings, lower_case_ending(file)) > 0;
+}
+
+Language language_by_idioms(std::string_view code) {
+  const auto has_idioms = [&](const FrontEnd& record) {
+    return record.has_idioms != nullptr && record.has_idioms(code);
+  };
+  return first_language(has_idioms).value_or(kDefaultLanguage);
 }
 
 Language language_of(const std::filesystem::path& file, std::string_view code) {
-  if (const std::optional<Language> by_ending = language_of(file)) return *by_ending;
-  return looks_like_c(code) ? Language::cpp : Language::java;
+  const std::optional<Language> by_ending = language_of(file);
+  return by_ending ? *by_ending : language_by_idioms(code);
+}
+
+std::string source_language_titles() {
+  std::vector<std::string_view> titles;
+  for (const auto record : kFrontEnds) {
+    if (record().has_source()) titles.push_back(record().title);
+  }
+  return fmt::format("{} or {}", fmt::join(titles.begin(), titles.end() - 1, ", "), titles.back());
 }
 
 }  // namespace magnet

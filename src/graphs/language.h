@@ -4,22 +4,30 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace magnet {
 
-// `llvm` is LLVM's intermediate representation, as text or as bitcode.
+// `llvm` is LLVM's intermediate representation, as text or as bitcode. All else that is known of a
+// language is in its FrontEnd.
 enum class Language : uint8_t { java, c, cpp, llvm };
 inline constexpr std::array<std::string_view, 4> kLanguageNames = {"java", "c", "cpp", "llvm"};
-inline constexpr std::array<std::string_view, 4> kLanguageTitles = {"Java", "C", "C++", "LLVM IR"};
 
 // By the file's ending, in any case.
 std::optional<Language> language_of(const std::filesystem::path& file);
 
-// C looks enough like Java to parse as it, into wrong graphs. This knows its usual idioms.
-bool looks_like_c(std::string_view code);
+// Whether the ending is that of the language's headers.
+bool is_header_of(Language language, const std::filesystem::path& file);
+
+// The first language whose idioms the code has, or else the default one.
+Language language_by_idioms(std::string_view code);
+inline constexpr Language kDefaultLanguage = Language::java;
 
 // By the ending, or else by the code.
 Language language_of(const std::filesystem::path& file, std::string_view code);
+
+// The languages that have source text, for messages: "Java, C or C++".
+std::string source_language_titles();
 
 }  // namespace magnet

@@ -39,8 +39,8 @@ size_t translate_escape(std::string_view rest, std::string& out) {
 
 }  // namespace
 
-SourceText prepare_source(std::string_view bytes, Language language) {
-  const bool has_escapes = language == Language::java;
+SourceText prepare_source(std::string_view bytes, UnicodeEscapes escapes) {
+  const bool has_escapes = escapes == UnicodeEscapes::translated;
   const std::string valid = to_valid_utf8(bytes);
   std::string_view rest = valid;
   if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());

@@ -5,8 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "graphs/language.h"
-
 namespace magnet {
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -17,7 +15,10 @@ struct SourceText {
   std::vector<uint32_t> line_starts;  // where each of the file's own lines begins in `text`
 };
 
-// Valid UTF-8 with plain line ends and, for Java, no Unicode escapes.
-SourceText prepare_source(std::string_view bytes, Language language);
+// Whether `\u0041` stands for its character anywhere in the text, as it does in Java.
+enum class UnicodeEscapes : uint8_t { kept, translated };
+
+// Valid UTF-8 with plain line ends.
+SourceText prepare_source(std::string_view bytes, UnicodeEscapes escapes = UnicodeEscapes::kept);
 
 }  // namespace magnet

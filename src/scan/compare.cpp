@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "data/fragment_list.h"
 #include "eval/metrics.h"
+#include "graphs/front_end.h"
 #include "scan/reader.h"
 
 namespace magnet::scan {
@@ -20,16 +21,16 @@ constexpr int64_t kQueriesShownAtOnce = 256;
 ParsedFragment parse_snippet(const LoadedModel& model, const Snippet& snippet,
                              const Compiler& compiler) {
   GraphOptions options = graph_options_for(model, snippet.language);
-  if (snippet.language == Language::llvm && options.semantic == Semantic::none) {
-    throw InputError("{} is LLVM IR, and the model reads source code", snippet.name);
+  const FrontEnd& language = front_end(snippet.language);
+  if (!language.has_source() && options.semantic == Semantic::none) {
+    throw InputError("{} is {}, and the model reads source code", snippet.name, language.title);
   }
   const std::string folder = snippet.file.empty() ? "" : absolute(snippet.file).parent_path();
   options.header_folder = folder;
   options.compiler = &compiler;
   ParsedFragment parsed = parse_fragment(snippet.code, options);
   if (!has_graphs(parsed.status)) {
-    throw InputError("{} cannot be read as {}: {}", snippet.name,
-                     kLanguageTitles[static_cast<size_t>(snippet.language)], parsed.reason);
+    throw InputError("{} cannot be read as {}: {}", snippet.name, language.title, parsed.reason);
   }
   return parsed;
 }

@@ -1,5 +1,7 @@
 #include "scan/copies.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -14,7 +16,7 @@ std::vector<Copies> gather_copies(const std::vector<Function>& functions, const 
     if (tokens.size() < options.min_tokens || lines.size() < options.min_lines) continue;
     const std::string_view bytes(reinterpret_cast<const char*>(tokens.data()),
                                  tokens.size() * sizeof(tokens[0]));
-    by_shape[hash_bytes(bytes, is_java(function) ? 0 : 1)].push_back(&function);
+    by_shape[hash_bytes(bytes, fmt::underlying(function.family()))].push_back(&function);
   }
   std::vector<Copies> sets;
   for (auto& [shape, copies] : by_shape) {

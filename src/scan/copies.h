@@ -9,11 +9,6 @@ namespace magnet::scan {
 // Functions that differ in names and literals at most. The first stands for all before the model.
 using Copies = std::vector<const Function*>;
 
-// C is compared with C++, and Java with Java.
-inline bool is_java(const Function& function) {
-  return function.language == Language::java;
-}
-
 // Of the functions that have the minimum size. Exact copies lie side by side, and which of them
 // comes first does not depend on the names of files.
 std::vector<Copies> gather_copies(const std::vector<Function>& functions, const Options& options);

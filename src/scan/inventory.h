@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "graphs/front_end.h"
 #include "scan/cache.h"
 #include "scan/source_tree.h"
 
@@ -11,10 +12,12 @@ namespace magnet::scan {
 struct Function {
   const SourceFile* file = nullptr;
   const Definition* definition = nullptr;
-  Language language = Language::java;
+  Language language = kDefaultLanguage;
 
   // Equal for functions that have the same graphs.
   uint64_t key() const;
+  // Only functions of one family are compared.
+  Language family() const { return front_end(language).family; }
   size_t tokens() const { return definition->signature.tokens.size(); }
 };
 

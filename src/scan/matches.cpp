@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/parallel_for.h"
 #include "eval/metrics.h"
@@ -44,13 +45,13 @@ Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appr
   return vectors;
 }
 
-// The sets of one language that have a member in one tree.
+// The sets of one family of languages that have a member in one tree.
 struct Pool {
-  Pool(const std::vector<Copies>& all, const Vectors& vectors, bool java, uint32_t tree) {
+  Pool(const std::vector<Copies>& all, const Vectors& vectors, Language family, uint32_t tree) {
     const auto in_tree = [&](const Function* one) { return one->file->tree == tree; };
     std::vector<float> values;
     for (uint32_t set = 0; set < all.size(); ++set) {
-      if (vectors[set].empty() || is_java(*all[set][0]) != java ||
+      if (vectors[set].empty() || all[set][0]->family() != family ||
           std::ranges::none_of(all[set], in_tree)) {
         continue;
       }
@@ -86,12 +87,14 @@ void add_candidates(const Pool& queries, const Pool& targets, const Options& opt
 
 void add_neighbours(const std::vector<Copies>& sets, const Vectors& vectors, const Options& options,
                     Communicator& ranks, std::vector<Match>& candidates) {
-  for (const bool java : {true, false}) {
-    const Pool first(sets, vectors, java, 0);
+  std::set<Language> families;
+  for (const Copies& set : sets) families.insert(set[0]->family());
+  for (const Language family : families) {
+    const Pool first(sets, vectors, family, 0);
     if (options.trees.size() == 1) {
       add_candidates(first, first, options, ranks, candidates);
     } else {
-      const Pool second(sets, vectors, java, 1);
+      const Pool second(sets, vectors, family, 1);
       add_candidates(first, second, options, ranks, candidates);
       add_candidates(second, first, options, ranks, candidates);
     }

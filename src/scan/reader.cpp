@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "graphs/front_end.h"
 
 namespace magnet::scan {
 namespace {
@@ -18,7 +19,7 @@ bool reads_semantic_graphs(const LoadedModel& model) {
 }
 
 std::string_view title_of(Language language) {
-  return kLanguageTitles[static_cast<size_t>(language)];
+  return front_end(language).title;
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ GraphOptions graph_options_for(const LoadedModel& model, Language language) {
 }
 
 bool needs_compiler(const LoadedModel& model, Language language) {
-  return language != Language::java && reads_semantic_graphs(model);
+  return front_end(language).semantic_source != SemanticSource::steps &&
+         reads_semantic_graphs(model);
 }
 
 std::vector<std::string> warn_of_languages(const LoadedModel& model,
@@ -54,7 +56,10 @@ std::vector<std::string> warn_of_languages(const LoadedModel& model,
 
 Language language_as_known(const LoadedModel& model, const std::filesystem::path& file,
                            Language language) {
-  return file.extension() == ".h" && knows(model, Language::c) ? Language::c : language;
+  for (const Language known : model.reading.languages) {
+    if (is_header_of(known, file)) return known;
+  }
+  return language;
 }
 
 }  // namespace magnet::scan

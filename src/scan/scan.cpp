@@ -88,7 +88,8 @@ Result scan_trees(const Options& options, World& world) {
   result.copies_only_in_c = has_unread && options.weakest > CloneType::t2;
   if (result.copies_only_in_c) log_warning("{}", result.warnings.emplace_back(kCopiesOnlyInC));
   if (inventory.files == 0) {
-    log_warning("{}", result.warnings.emplace_back("no Java, C or C++ file was read"));
+    log_warning("{}", result.warnings.emplace_back(
+                          fmt::format("no {} file was read", source_language_titles())));
   }
 
   const std::vector<Copies> sets = gather_copies(inventory.functions, options);

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/printable.h"
 #include "graphs/definitions.h"
+#include "graphs/front_end.h"
 
 namespace magnet::scan {
 namespace {
@@ -64,8 +65,8 @@ Snippet read_snippet(const std::string& place, std::optional<Language> language)
   snippet.code = read_file(snippet.file);
   snippet.language = language.value_or(language_of(snippet.file, snippet.code));
   if (end >= place.size()) return snippet;
-  if (snippet.language == Language::llvm) {
-    throw InputError("{} is LLVM IR, which is compared whole", snippet.file.string());
+  if (const FrontEnd& record = front_end(snippet.language); !record.has_source()) {
+    throw InputError("{} is {}, which is compared whole", snippet.file.string(), record.title);
   }
   const Definition function = choose_function(snippet, place.substr(end + 1));
   snippet.code = std::string(function.start - 1, '\n') + function.code;

@@ -12,7 +12,7 @@ namespace magnet::scan {
 struct Snippet {
   std::string name;  // for messages
   std::string code;  // on the lines that it has in its file
-  Language language = Language::java;
+  Language language = kDefaultLanguage;
   std::filesystem::path file = {};  // that it came from, if any
 };
 

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "dist/activity.h"
-#include "graphs/language.h"
+#include "graphs/front_end.h"
 
 namespace magnet::scan {
 namespace {
@@ -23,7 +23,8 @@ bool lies_within(const fs::path& inner, const fs::path& outer) {
 }
 
 bool is_source(const fs::path& path) {
-  return language_of(path).value_or(Language::llvm) != Language::llvm;
+  const std::optional<Language> language = language_of(path);
+  return language && front_end(*language).has_source();
 }
 
 class Walk {

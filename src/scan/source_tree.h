@@ -21,7 +21,7 @@ struct Listing {
 // Throws InputError unless they are distinct folders that can be read.
 void check_trees(const std::vector<std::filesystem::path>& trees);
 
-// The Java, C and C++ files of the trees, and whatever else could not be looked into.
+// The source files of the trees, and whatever else could not be looked into.
 Listing list_sources(const Options& options);
 
 }  // namespace magnet::scan

@@ -11,6 +11,7 @@
 #include "data/sources/layouts.h"
 #include "data/sources/table_reader.h"
 #include "data/sources/text.h"
+#include "graphs/front_end.h"
 
 namespace magnet {
 namespace {
@@ -174,14 +175,14 @@ void read_classes(const fs::path& path, FragmentTable& fragments) {
 Language guess_language(const FragmentTable& fragments) {
   constexpr size_t kBytesEach = 1 << 14;
   const uint64_t samples = std::min<uint64_t>(fragments.size(), 100);
-  int64_t votes = 0;
+  std::array<size_t, kLanguageNames.size()> votes = {};
   for (uint64_t i = 0; i < samples; ++i) {
     const SourceFragment& fragment = fragments[i * fragments.size() / samples];
-    const bool in_c = fragment.language ? fragment.language != Language::java
-                                        : looks_like_c(fragment.read(kBytesEach));
-    votes += in_c ? 1 : -1;
+    const Language language =
+        fragment.language ? *fragment.language : language_by_idioms(fragment.read(kBytesEach));
+    ++votes[static_cast<size_t>(front_end(language).family)];
   }
-  return votes > 0 ? Language::cpp : Language::java;
+  return static_cast<Language>(std::ranges::max_element(votes) - votes.begin());
 }
 
 }  // namespace magnet

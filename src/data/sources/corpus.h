@@ -76,8 +76,8 @@ Corpus read_corpus(const std::filesystem::path& source, const std::string& layou
 // Gives fragments the classes that a table of ids and classes lists.
 void read_classes(const std::filesystem::path& path, FragmentTable& fragments);
 
-// The language of the fragments that have none of their own: C++ if most of a sample of them look
-// like C or C++, and else Java.
+// The language of the fragments that have none of their own: the family that is most common in a
+// sample of all fragments.
 Language guess_language(const FragmentTable& fragments);
 
 }  // namespace magnet

@@ -23,10 +23,6 @@ std::string ending_of(const fs::path& file) {
   return lower_case(file.extension().native());
 }
 
-bool is_java(const fs::path& file) {
-  return ending_of(file) == ".java";
-}
-
 // Data sets often keep code in such files.
 bool is_text(const fs::path& file) {
   return ending_of(file) == ".txt" || !file.has_extension();
@@ -58,24 +54,23 @@ std::string read_start(const fs::path& path, size_t max_bytes) {
   return text;
 }
 
-// Beside code, text files are notes unless `pairs_name_files`. Beside Java, other code is too.
+// Beside code, text files are notes unless `pairs_name_files`.
 // Headers are fragments only where there is no other code.
 void keep_code(Paths& files, bool pairs_name_files) {
-  const bool has_java = std::ranges::any_of(files, is_java);
   const bool has_code = std::ranges::any_of(files, is_code);
   const auto is_header = [](const fs::path& file) {
-    return is_code(file) && ending_of(file).starts_with(".h");
+    const std::optional<Language> language = language_of(file);
+    return language && is_header_of(*language, file);
   };
   if (std::ranges::count_if(files, is_header) < std::ranges::count_if(files, is_code))
     std::erase_if(files, is_header);
   const auto is_other = [&](const fs::path& file) {
-    return !(has_java ? is_java(file) : is_code(file)) &&
-           !(is_text(file) && (pairs_name_files || !has_code));
+    return !is_code(file) && !(is_text(file) && (pairs_name_files || !has_code));
   };
   if (const auto other = std::ranges::find_if(files, is_other); other != files.end()) {
     const std::string example = *other;
-    log_warning("passing over {} files that are not {}, such as {:?}",
-                std::erase_if(files, is_other), has_java ? "Java" : "code", example);
+    log_warning("passing over {} files that are not code, such as {:?}",
+                std::erase_if(files, is_other), example);
   }
 }
 

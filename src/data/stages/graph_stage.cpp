@@ -12,6 +12,7 @@
 #include "base/json_line.h"
 #include "base/parallel_for.h"
 #include "base/random.h"
+#include "graphs/front_end.h"
 #include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
@@ -49,7 +50,7 @@ GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& optio
       recipes_((fragments.size() + kFragmentsPerShard - 1) / kFragmentsPerShard) {
   for (uint32_t i = 0; i < fragments.size(); ++i) {
     const Language language = *fragments[i].language;
-    if (language != Language::c && language != Language::cpp) continue;
+    if (front_end(language).semantic_source != SemanticSource::compiler) continue;
     if (options.semantic != Semantic::none && !llvm_version().empty()) compiler_.check(language);
     break;
   }

@@ -65,7 +65,7 @@ void blank_export_macros(std::string& text) {
 SyntaxTree parse(std::string_view bytes, Language language, size_t max_nodes) {
   static const Grammar c(tree_sitter_c(), c_role);
   static const Grammar cpp(tree_sitter_cpp(), c_role);
-  SourceText source = prepare_source(bytes, language);
+  SourceText source = prepare_source(bytes);
   source.text += '\n';  // a directive needs its line end
   if (language == Language::cpp) blank_export_macros(source.text);
   SyntaxTree tree = (language == Language::c ? c : cpp).parse(source, max_nodes);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "graphs/language.h"
 #include "graphs/syntax_tree.h"
 
 namespace magnet::c {

@@ -180,7 +180,7 @@ std::optional<std::string> close_cut_off(std::string_view text) {
 }  // namespace
 
 SyntaxTree parse(std::string_view bytes, size_t max_nodes) {
-  SourceText source = prepare_source(bytes, Language::java);
+  SourceText source = prepare_source(bytes, UnicodeEscapes::translated);
   SyntaxTree tree = parse_either_way(source, max_nodes);
   if (tree.damage == 0) return tree;
   if (std::string plainer = without_grammar_gaps(source.text); plainer != source.text) {

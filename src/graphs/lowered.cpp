@@ -1,15 +1,11 @@
-#include "graphs/front_end.h"
+#include "graphs/lowered.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "graphs/c/lowering.h"
-#include "graphs/c/parser.h"
 #include "graphs/control_flow.h"
-#include "graphs/java/lowering.h"
-#include "graphs/java/parser.h"
-#include "graphs/java/renaming.h"
+#include "graphs/front_end.h"
 #include "graphs/oversized.h"
 #include "graphs/semantic/compiler.h"
 #include "graphs/semantic/llvm_reader.h"
@@ -19,17 +15,16 @@ namespace magnet {
 
 Lowered parse_source(std::string_view source, const GraphOptions& options, size_t max_nodes) {
   if (source.size() > options.max_source_bytes) throw Oversized(options.max_source_bytes, "bytes");
-  if (options.language == Language::llvm) return {};
+  const FrontEnd& language = front_end(options.language);
+  if (!language.has_source()) return {};
   if (source.substr(0, 4).find('\0') != std::string_view::npos) {
     return {ParseStatus::unparsable, "it is binary or UTF-16; save it as UTF-8"};
   }
-  const bool is_java = options.language == Language::java;
   Lowered lowered;
-  lowered.tree =
-      is_java ? java::parse(source, max_nodes) : c::parse(source, options.language, max_nodes);
-  if (is_java && options.rename_locals) {
+  lowered.tree = language.parse(source, max_nodes);
+  if (options.rename_locals && language.rename_locals != nullptr) {
     lowered.signature_before_renaming = clone_signature(lowered.tree.root());
-    java::rename_locals(lowered.tree);
+    language.rename_locals(lowered.tree);
   }
   const SyntaxTree& tree = lowered.tree;
   if (tree.damage == 0 && tree.root().first_named_child() == nullptr) {
@@ -41,14 +36,9 @@ Lowered parse_source(std::string_view source, const GraphOptions& options, size_
   lowered.reason = "syntax error";
   if (tree.first_error_line > 0)
     lowered.reason += fmt::format(" at line {}", tree.first_error_line);
-  // The parser makes loose statements of any text, so only a declared body shows that this is code.
-  const auto has_body = [](const SyntaxNode& node) {
-    return (node.kind.ends_with("_declaration") || node.is("function_definition")) &&
-           node.child("body") != nullptr;
-  };
-  if (std::ranges::none_of(tree.root().subtree(), has_body)) {
-    return {ParseStatus::unparsable, fmt::format("{}, and no {} parses", lowered.reason,
-                                                 is_java ? "method or class" : "function")};
+  if (std::ranges::none_of(tree.root().subtree(), language.proves_code)) {
+    return {ParseStatus::unparsable,
+            fmt::format("{}, and no {} parses", lowered.reason, language.proof_of_code)};
   }
   return lowered;
 }
@@ -56,20 +46,20 @@ Lowered parse_source(std::string_view source, const GraphOptions& options, size_
 Lowered lower(std::string_view source, const GraphOptions& options, size_t max_nodes) {
   Lowered lowered = parse_source(source, options, max_nodes);
   if (lowered.tree.nodes.empty()) return lowered;
-  const SyntaxNode& root = lowered.tree.root();
-  lowered.functions = options.language == Language::java
-                          ? java::lower(root, options.semantic != Semantic::none)
-                          : c::lower(root);
+  lowered.functions =
+      front_end(options.language).lower(lowered.tree.root(), options.semantic != Semantic::none);
   return lowered;
 }
 
 std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowered,
                                         const GraphOptions& options) {
-  if (options.language == Language::llvm ||
-      (options.language != Language::java && llvm_version().empty())) {
-    return read_llvm(source);
+  const FrontEnd& language = front_end(options.language);
+  if (language.semantic_source == SemanticSource::none) {
+    throw Uncompilable(fmt::format("{} has no semantic graphs", language.title));
   }
-  if (options.language != Language::java) {
+  if (language.semantic_source == SemanticSource::ir) return read_llvm(source);
+  if (language.semantic_source == SemanticSource::compiler) {
+    if (llvm_version().empty()) return read_llvm(source);  // which says what is missing
     const Compiled compiled =
         options.compiler->compile(*lowered.tree.text, options.language, options.header_folder);
     if (!compiled.guessed.empty()) {
