@@ -24,6 +24,13 @@ function(magnet_find target header)
   endif()
 endfunction()
 
+# glibc has iconv built in, but where GNU libiconv is installed its header is the one that is found.
+find_library(iconv_LIBRARY iconv)
+if(iconv_LIBRARY)
+  magnet_find(iconv iconv.h NAMES iconv)
+else()
+  magnet_find(iconv iconv.h)
+endif()
 magnet_find(xxhash xxhash.h NAMES xxhash)
 magnet_find(tree_sitter tree_sitter/api.h NAMES tree-sitter)
 magnet_find(highfive highfive/highfive.hpp)

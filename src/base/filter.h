@@ -1,13 +1,29 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace magnet {
 
+// A temporary file that is in no folder, so that nothing is left however this process ends.
+class NamelessFile {
+ public:
+  explicit NamelessFile(std::string_view content);
+
+  std::FILE* get() const { return file_.get(); }
+  // By which a program that run_filter starts can open it.
+  std::string path() const;
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
 struct FilterLimits {
+  // Of processor time, or of sleep. Time in which the job is suspended counts as neither.
   double seconds;
   size_t memory_bytes;
   size_t output_bytes;

@@ -50,6 +50,10 @@ std::string host_name() {
   return machine.nodename;
 }
 
+bool is_asleep(int64_t pid) {
+  return status_of(pid).value_or(Status{.state = 'S'}).state == 'S';
+}
+
 ProcessId ProcessId::self() {
   return {host_name(), own_pid_space(), ::getpid(),
           status_of(::getpid()).value_or(Status{}).start_ticks};

@@ -8,6 +8,10 @@ namespace magnet {
 
 std::string host_name();
 
+// Whether a process of this machine waits for something. One that is suspended, or that waits only
+// for its turn or for a disk, does not.
+bool is_asleep(int64_t pid);
+
 // Tells a process from all others, on any machine and at any time.
 struct ProcessId {
   std::string host;

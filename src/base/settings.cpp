@@ -40,12 +40,48 @@ void flatten(const YAML::Node& section, const std::string& prefix, const std::st
   }
 }
 
+// The name of a character that stands where only a plain space may, or nothing.
+std::string_view false_space_in(std::string_view line, bool in_brackets) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  const size_t start = line.find_first_not_of(" \t");
+  if (start == std::string_view::npos || line[start] == '#') return {};
+  if (!in_brackets && line.find('\t') < start) return "a tab";
+  line.remove_prefix(start);
+  const size_t value = line.find_first_not_of(' ', line.starts_with('-') ? 1 : line.find(':') + 1);
+  const bool is_false = line.starts_with(kNoBreakSpace) ||
+                        line.substr(std::min(value, line.size())).starts_with(kNoBreakSpace);
+  return is_false ? "a non-breaking space" : "";
+}
+
 }  // namespace
+
+std::string read_yaml_text(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  if (bytes.find('\0') != std::string::npos) return bytes;  // UTF-16, which the parser converts
+  std::string text;
+  int64_t open_brackets = 0;
+  size_t number = 1;
+  for (std::string_view rest = bytes; !rest.empty(); ++number) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    if (const std::string_view space = false_space_in(line, open_brackets > 0); !space.empty()) {
+      throw InputError("{}:{}: YAML needs plain spaces where this line has {}", path.string(),
+                       number, space);
+    }
+    for (const char letter : line.substr(0, line.find('#'))) {
+      if (letter == '[' || letter == '{') ++open_brackets;
+      if (letter == ']' || letter == '}') --open_brackets;
+    }
+    text.append(line).push_back('\n');
+    rest.remove_prefix(line.size());
+    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(rest.size(), 1));
+  }
+  return text;
+}
 
 Settings read_yaml_settings(const std::filesystem::path& path) {
   Settings settings;
   try {
-    for (const YAML::Node& document : YAML::LoadAll(read_file(path))) {
+    for (const YAML::Node& document : YAML::LoadAll(read_yaml_text(path))) {
       if (document.IsNull()) continue;
       if (!document.IsMap()) throw InputError("{}: expected `key: value` lines", path.string());
       flatten(document, "", path.string(), 0, settings);

@@ -18,6 +18,10 @@ struct Setting {
 // Later entries override earlier ones.
 using Settings = std::vector<Setting>;
 
+// The text of a YAML file, with plain line ends. Throws InputError at white space that looks like
+// indentation and is none to a parser.
+std::string read_yaml_text(const std::filesystem::path& path);
+
 Settings read_yaml_settings(const std::filesystem::path& path);
 
 // `key=value` words of a command line. The value is taken literally, so any path will do.

@@ -16,7 +16,7 @@ namespace {
 struct CompareArguments {
   std::filesystem::path model;
   std::array<std::string, 2> places;
-  std::optional<Language> language;
+  SourceOptions source;
   std::optional<double> threshold;
   CompilerOptions compiler;
   RuntimeOptions runtime;
@@ -58,8 +58,8 @@ void print_attention(const std::vector<scan::Attended>& attention, const scan::S
 }
 
 void run_compare(const CompareArguments& arguments, World& world) {
-  const std::array snippets = {scan::read_snippet(arguments.places[0], arguments.language),
-                               scan::read_snippet(arguments.places[1], arguments.language)};
+  const std::array snippets = {scan::read_snippet(arguments.places[0], arguments.source),
+                               scan::read_snippet(arguments.places[1], arguments.source)};
   LoadedModel model(ModelFile(arguments.model), world, arguments.runtime);
   model.threshold = arguments.threshold.value_or(model.threshold);
   const scan::Comparison comparison =
@@ -86,7 +86,8 @@ void add_compare_command(CLI::App& app, World& world) {
   command->add_flag("--attention", arguments->attention, "Show which lines attend to which");
   add_threshold(*command, "--threshold", arguments->threshold, "Instead of the model's own");
   command->add_flag("--json", arguments->json, "Print JSON");
-  add_source_options(*command, arguments->language, arguments->compiler);
+  add_source_options(*command, arguments->source.language, arguments->source.encoding,
+                     arguments->compiler);
   add_runtime_options(*command, arguments->runtime);
   command->footer("Example: magnet compare runs/bcb Io.java:copy Files.java:120 --attention");
   command->callback([arguments, &world] { run_compare(*arguments, world); });

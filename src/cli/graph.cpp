@@ -7,7 +7,6 @@
 #include <memory>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/source_options.h"
@@ -23,7 +22,7 @@ struct GraphArguments {
   std::string view = "cfg";
   bool json = false;
   bool dot = false;
-  std::optional<Language> language;
+  SourceOptions source;
   std::optional<Variant> variant;
   GraphOptions options;
   CompilerOptions compiler;
@@ -36,9 +35,11 @@ View view_named(std::string_view name) {
 }
 
 ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
-  const std::string source = read_file(arguments.file);
+  const auto [source, source_language, warning] =
+      read_source_file(arguments.file, arguments.source);
+  if (!warning.empty()) log_warning("{}", warning);
   GraphOptions options = arguments.options;
-  options.language = arguments.language.value_or(language_of(arguments.file, source));
+  options.language = source_language;
   const FrontEnd& language = front_end(options.language);
   if (!language.has_source() && view != View::semantic) {
     throw InputError("{} is {}, which has --view semantic alone", arguments.file.string(),
@@ -115,7 +116,8 @@ void add_graph_command(CLI::App& app) {
       ->capture_default_str();
   add_choice<Variant>(*command, "--variant", arguments->variant, kVariantNames,
                       "Of the semantic view; by default operations");
-  add_source_options(*command, arguments->language, arguments->compiler);
+  add_source_options(*command, arguments->source.language, arguments->source.encoding,
+                     arguments->compiler);
   CLI::Option* json = command->add_flag("--json", arguments->json, "Print JSON");
   command->add_flag("--dot", arguments->dot, "Print Graphviz's DOT")->excludes(json);
   command->add_flag("--basic-blocks", options.basic_blocks, "Merge straight runs in the CFG");

@@ -101,12 +101,14 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--out", options.out, "The data set's folder")->required();
   command->add_option("--format", options.layout, "The layout; by default the files tell")
       ->check(CLI::IsMember(layout_names()));
-  add_source_options(*command, options.language, options.compiler);
+  add_source_options(*command, options.language, options.encoding, options.compiler);
   add_choice<Semantic>(*command, "--semantic", options.graphs.semantic, kSemanticNames,
                        "SEED's graph: auto, the default, keeps fragments that can have none");
   add_repeatable("--pairs", arguments->pairs, "NAME=FILE", "Add or replace a split");
   command->add_flag("--skip-unknown", options.splits.skip_unknown,
                     "Count and leave out pairs that name an id with no fragment");
+  command->add_flag("--include-internal", options.include_internal,
+                    "Keep the clones that BigCloneEval's database marks as internal");
   add_choice<SplitBy>(*command, "--split-by", options.splits.by, kSplitByNames,
                       "By default as given, or by fragment if the source has no splits");
   command

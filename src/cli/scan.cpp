@@ -91,6 +91,7 @@ void add_search_options(CLI::App& command, scan::Options& options) {
       .add_option("--exclude", options.excludes,
                   "A pattern for names or paths, such as '*Test.java'")
       ->allow_extra_args(false);
+  add_encoding_option(command, options.encoding);
   command.add_flag("--follow-links", options.follow_links, "Also those that lead out of the tree");
   add_count(command, "--min-tokens", options.min_tokens, 0, "Leave out shorter functions");
   add_count(command, "--min-lines", options.min_lines, 0, "The same, with a statement to a line");

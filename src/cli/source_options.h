@@ -8,8 +8,10 @@
 #include <optional>
 #include <span>
 
+#include "base/encoding.h"
 #include "base/files.h"
 #include "graphs/semantic/compiler.h"
+#include "graphs/source_file.h"
 
 namespace magnet {
 
@@ -24,10 +26,22 @@ CLI::Option* add_choice(CLI::App& command, const char* option, Field& field,
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
 }
 
+inline void add_encoding_option(CLI::App& command, std::string& encoding) {
+  const auto choose = [&encoding](const std::string& name) {
+    decode("", name);  // refuses an unknown name before any work
+    encoding = name;
+  };
+  command
+      .add_option_function<std::string>("--encoding", choose,
+                                        "Of source files, such as shift_jis; by default UTF-8")
+      ->type_name("NAME");
+}
+
 inline void add_source_options(CLI::App& command, std::optional<Language>& language,
-                               CompilerOptions& compiler) {
+                               std::string& encoding, CompilerOptions& compiler) {
   add_choice<Language>(command, "--language", language, kLanguageNames,
                        "By default a file's ending tells, or else the code");
+  add_encoding_option(command, encoding);
   CLI::App* group = command.add_option_group("Semantic graphs of C and C++");
   group->add_option("--clang", compiler.clang, "The compiler, no newer than magnet's LLVM");
   group
@@ -44,7 +58,7 @@ inline void add_source_options(CLI::App& command, std::optional<Language>& langu
       ->allow_extra_args(false);
   group->add_flag("!--no-guesses", compiler.guesses,
                   "Never take an undeclared name for a constant");
-  group->add_option("--compile-seconds", compiler.seconds, "The limit on one attempt")
+  group->add_option("--compile-seconds", compiler.seconds, "Processor time for one attempt")
       ->check(CLI::Range(0.001, 86400.0).description(""))
       ->capture_default_str();
 }

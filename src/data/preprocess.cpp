@@ -47,7 +47,7 @@ void check_language(const FrontEnd& language, const GraphOptions& options) {
 
 // Gives each fragment its language, and returns those that occur.
 std::set<Language> settle_languages(const PreprocessOptions& options, FragmentTable& fragments) {
-  const Language guess = guess_language(fragments);
+  const Language guess = guess_language(fragments, options.encoding);
   std::set<Language> languages;
   for (uint32_t i = 0; i < fragments.size(); ++i) {
     fragments.set_language(i, options.language.value_or(fragments[i].language.value_or(guess)));
@@ -72,6 +72,8 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   for (const auto& [split, most] : splits.max_pairs) json["max_pairs"][key(split)] = most;
   for (const auto& [split, share] : splits.clone_share) json["clone_share"][key(split)] = share;
   if (!options.class_file.empty()) json["class_file"] = options.class_file.filename();
+  if (!options.encoding.empty()) json["encoding"] = options.encoding;
+  if (options.include_internal) json["include_internal"] = true;
   if (splits.overlap) json["overlap"] = true;
   json["skip_unknown"] = splits.skip_unknown;
   json["max_source_bytes"] = options.graphs.max_source_bytes;
@@ -100,7 +102,12 @@ uint64_t hash_names(const FragmentTable& fragments) {
 
 void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   // All input is read once before anything is written, so a fault leaves an old data set whole.
-  Corpus corpus = read_corpus(options.source, options.layout);
+  Corpus corpus =
+      read_corpus(options.source, options.layout, {options.language, options.include_internal});
+  if (!options.encoding.empty() && corpus.is_json) {
+    throw InputError("--encoding does not apply to the layout {}, since JSON is always UTF-8",
+                     corpus.layout);
+  }
   const std::set<Language> languages = settle_languages(options, corpus.fragments);
   if (!options.class_file.empty()) read_classes(options.class_file, corpus.fragments);
   log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
@@ -108,7 +115,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};
-  GraphStage graphs(corpus.fragments, options.graphs, options.compiler, workers);
+  GraphStage graphs(corpus.fragments, options.graphs, options.encoding, options.compiler, workers);
   PairStage pairs(plan.splits, corpus.fragments, graphs, workers);
 
   Manifest manifest;

@@ -25,6 +25,8 @@ struct PreprocessOptions {
   CompilerOptions compiler = {};
   // On each rank. The result does not depend on it, nor on the number of ranks.
   size_t threads = 1;
+  std::string encoding = {};      // of source files; empty for UTF-8
+  bool include_internal = false;  // for the layout bigcloneeval
 };
 
 // Turns a source folder into a data set, keeping the shards of an earlier run that are still

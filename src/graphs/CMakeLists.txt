@@ -8,7 +8,8 @@ endif()
 
 magnet_library(graphs
   SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp definitions.cpp fragment.cpp
-          language.cpp lowered.cpp printing.cpp source_text.cpp syntax_tree.cpp variables.cpp
+          language.cpp lowered.cpp printing.cpp source_file.cpp source_text.cpp syntax_tree.cpp
+          variables.cpp
 
           c/expressions.cpp c/front_end.cpp c/functions.cpp c/lowering.cpp c/parser.cpp
 

@@ -22,7 +22,7 @@ inline constexpr std::array<std::string_view, 3> kSemanticNames = {"none", "auto
 struct GraphOptions {
   Language language = kDefaultLanguage;
   Semantic semantic = Semantic::none;
-  const Compiler* compiler = nullptr;   // needed for the semantic graphs of C and C++
+  const Compiler* compiler = nullptr;   // needed for the semantic graphs of C, C++ and bitcode
   std::string_view header_folder = {};  // where the source's own headers are, if anywhere
   // Fragments past any limit are refused as oversized.
   size_t max_source_bytes = size_t{4} << 20;

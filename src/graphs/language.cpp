@@ -62,11 +62,6 @@ Language language_by_idioms(std::string_view code) {
   return first_language(has_idioms).value_or(kDefaultLanguage);
 }
 
-Language language_of(const std::filesystem::path& file, std::string_view code) {
-  const std::optional<Language> by_ending = language_of(file);
-  return by_ending ? *by_ending : language_by_idioms(code);
-}
-
 std::string source_language_titles() {
   std::vector<std::string_view> titles;
   for (const auto record : kFrontEnds) {

@@ -24,9 +24,6 @@ bool is_header_of(Language language, const std::filesystem::path& file);
 Language language_by_idioms(std::string_view code);
 inline constexpr Language kDefaultLanguage = Language::java;
 
-// By the ending, or else by the code.
-Language language_of(const std::filesystem::path& file, std::string_view code);
-
 // The languages that have source text, for messages: "Java, C or C++".
 std::string source_language_titles();
 

@@ -18,7 +18,8 @@ Lowered parse_source(std::string_view source, const GraphOptions& options, size_
   const FrontEnd& language = front_end(options.language);
   if (!language.has_source()) return {};
   if (source.substr(0, 4).find('\0') != std::string_view::npos) {
-    return {ParseStatus::unparsable, "it is binary or UTF-16; save it as UTF-8"};
+    return {ParseStatus::unparsable,
+            "it is binary or UTF-16; save it as UTF-8, or pass --encoding"};
   }
   Lowered lowered;
   lowered.tree = language.parse(source, max_nodes);
@@ -57,7 +58,11 @@ std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowere
   if (language.semantic_source == SemanticSource::none) {
     throw Uncompilable(fmt::format("{} has no semantic graphs", language.title));
   }
-  if (language.semantic_source == SemanticSource::ir) return read_llvm(source);
+  if (language.semantic_source == SemanticSource::ir) {
+    if (source.starts_with(kByteOrderMark)) source.remove_prefix(kByteOrderMark.size());
+    if (!is_bitcode(source) || llvm_version().empty()) return read_llvm(source);
+    return read_llvm(options.compiler->disassemble(source));
+  }
   if (language.semantic_source == SemanticSource::compiler) {
     if (llvm_version().empty()) return read_llvm(source);  // which says what is missing
     const Compiled compiled =

@@ -101,6 +101,9 @@ Comparison compare(const LoadedModel& model, const std::array<Snippet, 2>& snipp
   for (const size_t side : {0, 1}) {
     list.add(parsed[side]);
     languages.insert(language_as_known(model, snippets[side].file, snippets[side].language));
+    if (!snippets[side].warning.empty()) {
+      log_warning("{}", comparison.warnings.emplace_back(snippets[side].warning));
+    }
     if (parsed[side].status != ParseStatus::recovered) continue;
     log_warning("{}", comparison.warnings.emplace_back(
                           fmt::format("{}: {}", snippets[side].name, parsed[side].reason)));

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/encoding.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/parallel_for.h"
@@ -18,12 +19,18 @@ constexpr size_t kBinaryProbeBytes = 8000;
 
 // Returns the file's key, under which `fresh` gets it unless `known` has it.
 uint64_t read_source(const SourceFile& file, const Options& options, const Cache& known,
-                     Cache& fresh, std::mutex& adding) {
+                     Cache& fresh, std::mutex& adding, uint64_t& is_not_utf8) {
   const Language language = *language_of(file.path);
   FileDefinitions definitions{ParseStatus::unparsable, {}, {}};
   uint64_t key = 0;
   try {
-    const std::string source = read_file(options.trees[file.tree] / file.path);
+    std::string source = read_file(options.trees[file.tree] / file.path);
+    if (!options.encoding.empty()) {
+      Decoded decoded = decode(source, options.encoding);
+      if (!decoded.fault.empty()) throw InputError("{}", decoded.fault);
+      source = std::move(decoded.text);
+    }
+    is_not_utf8 = is_utf8(source) ? 0 : 1;
     key = hash_bytes(source, fmt::underlying(language));
     if (known.files.contains(key)) return key;
     if (std::string_view(source).substr(0, kBinaryProbeBytes).find('\0') != std::string::npos) {
@@ -53,16 +60,18 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
   for (size_t i = ranks.rank(); i < files.size(); i += ranks.size()) {
     if (files[i].fault.empty()) mine.push_back(i);
   }
-  std::vector<uint64_t> keys(files.size());
+  std::vector<uint64_t> keys(files.size()), not_utf8(files.size());
   Cache fresh;
   std::mutex adding;
   Progress progress(ranks.size() == 1 ? "files" : "files on rank 0:", mine.size());
   parallel_for(mine.size(), threads, [&](size_t task) {
-    keys[mine[task]] = read_source(files[mine[task]], options, cache, fresh, adding);
+    const size_t i = mine[task];
+    keys[i] = read_source(files[i], options, cache, fresh, adding, not_utf8[i]);
     note_progress();
     progress.advance();
   });
   ranks.all_reduce(keys.data(), keys.size(), Element::int64);
+  ranks.all_reduce(not_utf8.data(), not_utf8.size(), Element::int64);
   if (ranks.size() > 1) {
     for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
       fresh.files.merge(Cache::from_bytes(bytes).files);
@@ -85,6 +94,7 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
       continue;
     }
     ++inventory.files;
+    if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
     if (!reused.contains(keys[i])) ++inventory.parsed_files;
     if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
     const Language language = *language_of(file.path);

@@ -18,6 +18,7 @@ struct Options {
   std::vector<std::filesystem::path> trees;  // with two, only pairs across them count
 
   std::vector<std::string> excludes;
+  std::string encoding;  // empty for UTF-8
   bool follow_links = false;
   size_t max_bytes = size_t{4} << 20;
   size_t min_tokens = 50;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "graphs/source_file.h"
 #include "scan/matches.h"
 #include "scan/reader.h"
 
@@ -87,6 +88,10 @@ Result scan_trees(const Options& options, World& world) {
   result.warnings = warn_of_languages(model, languages);
   result.copies_only_in_c = has_unread && options.weakest > CloneType::t2;
   if (result.copies_only_in_c) log_warning("{}", result.warnings.emplace_back(kCopiesOnlyInC));
+  if (!inventory.not_utf8.empty()) {
+    log_warning("{}", result.warnings.emplace_back(not_utf8_warning(
+                          inventory.not_utf8.front()->path, inventory.not_utf8.size())));
+  }
   if (inventory.files == 0) {
     log_warning("{}", result.warnings.emplace_back(
                           fmt::format("no {} file was read", source_language_titles())));

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <ranges>
 
-#include "base/files.h"
+#include "base/error.h"
 #include "base/printable.h"
 #include "graphs/definitions.h"
 #include "graphs/front_end.h"
@@ -49,7 +49,7 @@ Definition choose_function(const Snippet& whole, const std::string& wanted) {
 
 }  // namespace
 
-Snippet read_snippet(const std::string& place, std::optional<Language> language) {
+Snippet read_snippet(const std::string& place, const SourceOptions& options) {
   // A path may hold colons, and so may a name in C++.
   std::error_code absent;
   size_t end = place.size();
@@ -62,8 +62,10 @@ Snippet read_snippet(const std::string& place, std::optional<Language> language)
   if (const auto bytes = file_size(snippet.file, absent); !absent && bytes > most_bytes) {
     throw InputError("{} is oversized: more than {} bytes", snippet.file.string(), most_bytes);
   }
-  snippet.code = read_file(snippet.file);
-  snippet.language = language.value_or(language_of(snippet.file, snippet.code));
+  SourceFileText source = read_source_file(snippet.file, options);
+  snippet.code = std::move(source.code);
+  snippet.language = source.language;
+  snippet.warning = std::move(source.warning);
   if (end >= place.size()) return snippet;
   if (const FrontEnd& record = front_end(snippet.language); !record.has_source()) {
     throw InputError("{} is {}, which is compared whole", snippet.file.string(), record.title);

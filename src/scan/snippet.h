@@ -1,10 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
-#include "graphs/language.h"
+#include "graphs/source_file.h"
 
 namespace magnet::scan {
 
@@ -14,10 +13,11 @@ struct Snippet {
   std::string code;  // on the lines that it has in its file
   Language language = kDefaultLanguage;
   std::filesystem::path file = {};  // that it came from, if any
+  std::string warning = {};
 };
 
 // `place` is FILE, FILE:NAME for the function of that name, or FILE:LINE for the innermost around
 // that line. A range such as FILE:12-30 counts as its first line.
-Snippet read_snippet(const std::string& place, std::optional<Language> language);
+Snippet read_snippet(const std::string& place, const SourceOptions& options);
 
 }  // namespace magnet::scan

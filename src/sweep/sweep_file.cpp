@@ -9,7 +9,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/schema.h"
 
 namespace magnet::sweep {
@@ -191,7 +190,7 @@ Settings read_base(const Entry& entry) {
 
 Entry load(const std::filesystem::path& path) {
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(read_file(path));
+    const std::vector<YAML::Node> documents = YAML::LoadAll(read_yaml_text(path));
     if (documents.size() != 1) throw InputError("{}: expected one YAML document", path.string());
     return {"a sweep file", documents.front(), path.string(), 1};
   } catch (const YAML::Exception& error) {

@@ -55,6 +55,27 @@ TEST_F(Layouts, FoldersBesideAPairFileAreNotTakenForClasses) {
   EXPECT_EQ(pairs_of("train"), Strings{"1/0 2/3 T2"});
 }
 
+TEST_F(Layouts, JsonLinesMayEndInAnyWay) {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    const std::string lines =
+        fmt::format(R"({{"idx": 1, "func": "{1}"}}{0}{0}{{"idx": 2, "func": "{2}"}}{0})", end,
+                    java_method(1), java_method(2));
+    write("data.jsonl", lines);
+    write("test.txt", "1 2 1\n");
+    run();
+    EXPECT_EQ(pairs_of("test"), Strings{"1 2 T2"});
+    write("data.jsonl", lines + "{");
+    EXPECT_TRUE(run_is_refused("data.jsonl:4: "));
+  }
+}
+
+TEST_F(Layouts, AnIdThatWouldBreakATableIsRefused) {
+  write("fragments/a\tb.java", java_method(1));
+  EXPECT_TRUE(run_is_refused(R"(the id "a\tb" holds a tab or a line break)"));
+  write("data.jsonl", R"({"idx": "a\nb", "func": "void f() {}"})");
+  EXPECT_TRUE(run_is_refused(R"(the id "a\nb" holds a tab or a line break)"));
+}
+
 TEST_F(Layouts, AmbiguousFilesAreRefused) {
   write_fragments(2);
   write("valid.csv", "0,1,1\n");
@@ -223,6 +244,17 @@ TEST_F(BigCloneEval, CutsTheNamedFunctionsByLineAndKeepsTheDatabasesTypes) {
   EXPECT_EQ(data.fragment_count(), 4U);
   EXPECT_EQ(data.token_hash(0), parse_fragment("int one() { return 1; }").signature.exact_hash);
   EXPECT_EQ(data.token_hash(2), parse_fragment("int three() { return 3; }").signature.exact_hash);
+}
+
+TEST_F(BigCloneEval, InternalClonesAreLeftOutUnlessAskedFor) {
+  write("CLONES.csv", "INTERNAL," + header + "FALSE,1,2,2,x,1,1,1\nTRUE,3,4,3,x,2,1,1\n");
+  options.splits.by = SplitBy::given;
+  run();
+  EXPECT_EQ(pairs_of("all"), (Strings{"1 2 T1", "1 4 no"}));
+  EXPECT_EQ(Dataset(options.out).fragment_count(), 3U);
+  options.include_internal = true;
+  run();
+  EXPECT_EQ(pairs_of("all"), (Strings{"1 2 T1", "3 4 T2", "1 4 no"}));
 }
 
 TEST_F(BigCloneEval, SplitsByFunctionality) {

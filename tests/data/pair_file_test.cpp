@@ -104,6 +104,12 @@ TEST_F(PairFileTest, FaultsAreNamedWithFileAndLine) {
                       "save it as UTF-8"));
 }
 
+TEST_F(PairFileTest, ARowMayNotBeWiderThanItsHeader) {
+  EXPECT_TRUE(refuses("a,b,label\n1,2,1\n1,3,0,2,3,1\n",
+                      "pairs.csv:3: the row has 6 fields and the header 3"));
+  EXPECT_EQ(read("a,b,label\n1,2,1,,\n"), Strings{"1|2|1"});
+}
+
 TEST_F(PairFileTest, RowsAboveAHeaderAreNeverTakenForATitle) {
   EXPECT_TRUE(refuses("1,2,1\na,b,label\n2,3,0\n", "pairs.csv:2:"));
   EXPECT_TRUE(refuses("1 2 true\na b label\n2 3 false\n", "pairs.csv:2:"));

@@ -171,7 +171,7 @@ TEST(Source, WhatIsNotCodeIsUnparsable) {
     EXPECT_EQ(parse_fragment(source).status, ParseStatus::unparsable) << source;
   }
   EXPECT_EQ(parse_fragment(std::string("\xff\xfei\0n\0t\0", 8)).reason,
-            "it is binary or UTF-16; save it as UTF-8");
+            "it is binary or UTF-16; save it as UTF-8, or pass --encoding");
 }
 
 TEST(Source, UnicodeEscapesAreTranslatedFirstAndAddNoLines) {
@@ -263,6 +263,14 @@ TEST(Limits, DeepNestingIsRefusedBeforeItFillsTheStack) {
         "x = " + repeat("switch (x) { default -> ", 1000) + "1;" + repeat("};", 1000)}) {
     EXPECT_EQ(refusal_of(method(body)), "more than 200 levels of nesting") << body.substr(0, 20);
   }
+}
+
+TEST(Limits, AStatementAndItsBracesAreOneLevel) {
+  const auto nested = [](size_t levels) {
+    return method(repeat("if (b) {", levels - 1) + "x++;" + repeat("}", levels - 1));
+  };
+  EXPECT_EQ(parse_fragment(nested(200)).status, ParseStatus::clean);
+  EXPECT_EQ(refusal_of(nested(201)), "more than 200 levels of nesting");
 }
 
 TEST(Limits, LongChainsAreNotNesting) {

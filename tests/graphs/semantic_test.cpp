@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "graphs/edge_lists.h"
 #include "graphs/semantic/compiler.h"
 #include "graphs/semantic/llvm_reader.h"
@@ -226,6 +227,21 @@ TEST_F(LlvmSemantics, NamesWhoseDefinitionWasStrippedBecomeConstants) {
       with_semantics("int a[N]; int f() { return a[N - 1] * PI; }", Language::c, &compiler);
   EXPECT_EQ(fragment.status, ParseStatus::recovered);
   EXPECT_EQ(fragment.reason, "undeclared and compiled as constants: N, PI");
+}
+
+TEST_F(LlvmSemantics, DamagedBitcodeIsReadOrRefused) {
+  const Compiler compiler({.dialects = {"c99"}, .prelude = ""});
+  const std::string bitcode = compiler.compile(kForLoop, Language::c).bitcode;
+  EXPECT_EQ(data_edges(semantic(bitcode, Language::llvm)),
+            data_edges(semantic(kForLoop, Language::c)));
+  Random random(1);
+  size_t refused = 0;
+  for (int round = 0; round < 40; ++round) {
+    std::string damaged = bitcode;
+    damaged[4 + random.below(damaged.size() - 4)] = static_cast<char>(random.below(256));
+    refused += with_semantics(damaged, Language::llvm).status == ParseStatus::uncompilable ? 1 : 0;
+  }
+  EXPECT_GT(refused, 0U);
 }
 
 TEST_F(LlvmSemantics, ACompilerThatHangsIsEnded) {

@@ -28,11 +28,13 @@ class FunctionPairs : public TableReader {
       : TableReader(path, {{{"FUNCTION_ID_ONE"}},
                            {{"FUNCTION_ID_TWO"}},
                            {{"FUNCTIONALITY_ID_ONE", "FUNCTIONALITY_ID"}, false},
-                           {{"FUNCTIONALITY_ID_TWO", "FUNCTIONALITY_ID"}, false}}) {
+                           {{"FUNCTIONALITY_ID_TWO", "FUNCTIONALITY_ID"}, false},
+                           {{"INTERNAL"}, false}}) {
     require_header();
   }
   std::string id(size_t side) const { return std::string((*this)[side]); }
   std::string functionality(size_t side) const { return std::string((*this)[2 + side]); }
+  bool is_internal() const { return flag(4); }
 };
 
 // IJaDataset keeps a file at TYPE/NAME, in the reduced version below a folder a functionality.
@@ -99,7 +101,7 @@ bool is_bigcloneeval(const fs::path& source) {
   return find_table(source, "functions.csv").has_value();
 }
 
-Corpus read_bigcloneeval(const fs::path& source) {
+Corpus read_bigcloneeval(const fs::path& source, const Selection& selection) {
   const auto functions = find_table(source, "functions.csv");
   const auto clones = find_table(source, "clones.csv");
   const IjaTree tree(source);
@@ -109,18 +111,27 @@ Corpus read_bigcloneeval(const fs::path& source) {
         "FALSE_POSITIVES.csv: docs/data.md has the commands that export them",
         source.string());
   }
-  std::vector<PairFile> files = {{*clones, true}};
+  std::vector<PairFile> files = {{*clones, true, !selection.include_internal}};
   if (const auto others = find_table(source, "false_positives.csv"))
     files.push_back({*others, false});
 
   // FUNCTIONS has millions of rows, of which the pairs name few.
   std::unordered_map<std::string, std::string> functionality_of;
+  uint64_t internal = 0;
   for (const PairFile& file : files) {
     for (FunctionPairs rows(file.path); rows.next();) {
+      if (file.without_internal && rows.is_internal()) {
+        ++internal;
+        continue;
+      }
       for (const size_t side : {0, 1}) {
         functionality_of.try_emplace(rows.id(side), rows.functionality(side));
       }
     }
+  }
+  if (internal > 0) {
+    log_info("leaving out {} internal clones, as BigCloneEval does; --include-internal keeps them",
+             internal);
   }
 
   Corpus corpus;
@@ -162,7 +173,7 @@ bool is_bcb_export(const fs::path& source) {
   return fs::is_directory(source / "ref") && fs::is_directory(source / "raw");
 }
 
-Corpus read_bcb_export(const fs::path& source) {
+Corpus read_bcb_export(const fs::path& source, const Selection& /*selection*/) {
   Corpus corpus;
   std::vector<PairFile> files;
   for (const bool clones : {true, false}) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "data/sources/layouts.h"
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 struct Layout {
   std::string_view name;
   bool (*matches)(const fs::path&);
-  Corpus (*read)(const fs::path&);
+  Corpus (*read)(const fs::path&, const Selection&);
 };
 
 // The first that matches is taken, so the least particular is last.
@@ -38,6 +39,11 @@ constexpr std::array<Layout, 7> kLayouts = {{
 }  // namespace
 
 bool FragmentTable::add(SourceFragment fragment) {
+  if (fragment.id.find_first_of("\t\n\r") != std::string::npos) {
+    throw InputError(
+        "the id {} holds a tab or a line break, which no table of results can: rename it",
+        excerpt(fragment.id));
+  }
   if (!numbers_.try_emplace(fragment.id, size()).second) return false;
   fragments_.push_back(std::move(fragment));
   return true;
@@ -55,9 +61,12 @@ std::optional<uint32_t> FragmentTable::find(std::string_view name) const {
   const size_t dot = std::min(path.rfind('.'), path.size());
   const std::string ending = lower_case(std::string_view(path).substr(dot));
   // pandas writes the id 11 as 11.0 once a column has had a gap.
-  if (language_of(path) || ending == ".txt" || ending == ".0") path.resize(dot);
+  const bool has_ending = language_of(path) || ending == ".txt" || ending == ".0";
+  const size_t ending_bytes = has_ending ? ending.size() : 0;
   for (std::string_view rest = path;; rest.remove_prefix(rest.find('/') + 1)) {
+    // Files that differ in their endings alone keep them in their ids.
     if (const auto number = find_id(rest)) return number;
+    if (const auto number = find_id(rest.substr(0, rest.size() - ending_bytes))) return number;
     if (rest.find('/') == std::string_view::npos) return std::nullopt;
   }
 }
@@ -117,7 +126,7 @@ std::vector<std::string> layout_names() {
   return names;
 }
 
-Corpus read_corpus(const fs::path& source, const std::string& layout) {
+Corpus read_corpus(const fs::path& source, const std::string& layout, const Selection& selection) {
   if (!fs::is_directory(source)) {
     throw InputError("{} is not a folder: name the folder that holds the code and the pairs",
                      source.string());
@@ -132,7 +141,10 @@ Corpus read_corpus(const fs::path& source, const std::string& layout) {
         "a train.csv with the columns a,b,label; docs/data.md describes all",
         source.string(), fmt::join(layout_names(), ", "));
   }
-  Corpus corpus = chosen->read(source);
+  if (selection.include_internal && chosen->read != read_bigcloneeval) {
+    throw InputError("--include-internal applies to the layout bigcloneeval alone");
+  }
+  Corpus corpus = chosen->read(source, selection);
   corpus.layout = chosen->name;
   if (corpus.fragments.size() == 0) {
     throw InputError("{} holds no code in the layout {}: see docs/data.md", source.string(),
@@ -172,14 +184,15 @@ void read_classes(const fs::path& path, FragmentTable& fragments) {
   if (unknown > 0) log_warning("{} rows of {} name no fragment", unknown, path.string());
 }
 
-Language guess_language(const FragmentTable& fragments) {
+Language guess_language(const FragmentTable& fragments, const std::string& encoding) {
   constexpr size_t kBytesEach = 1 << 14;
   const uint64_t samples = std::min<uint64_t>(fragments.size(), 100);
   std::array<size_t, kLanguageNames.size()> votes = {};
   for (uint64_t i = 0; i < samples; ++i) {
     const SourceFragment& fragment = fragments[i * fragments.size() / samples];
-    const Language language =
-        fragment.language ? *fragment.language : language_by_idioms(fragment.read(kBytesEach));
+    std::string code = fragment.language ? "" : fragment.read(kBytesEach);
+    if (!encoding.empty()) code = decode(code, encoding).text;
+    const Language language = fragment.language.value_or(language_by_idioms(code));
     ++votes[static_cast<size_t>(front_end(language).family)];
   }
   return static_cast<Language>(std::ranges::max_element(votes) - votes.begin());

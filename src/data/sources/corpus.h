@@ -25,7 +25,8 @@ struct SourceFragment {
 // The fragments of a source, numbered as they are added. Their text stays on disk.
 class FragmentTable {
  public:
-  // Returns false, and adds nothing, if the id is taken.
+  // Returns false, and adds nothing, if the id is taken. Throws InputError if it would break a
+  // table.
   bool add(SourceFragment fragment);
 
   // By id, or by a path with either slash that ends in the id and perhaps in a file's ending.
@@ -49,6 +50,7 @@ struct PairFile {
   std::filesystem::path path;
   // For a table without labels, whose rows are all of one kind.
   std::optional<bool> all_clones = std::nullopt;
+  bool without_internal = false;  // leaves out the rows whose column INTERNAL is true
 };
 
 // Lists its pairs in `files`, or else stands for all pairs of `members`, labelled by class.
@@ -66,18 +68,27 @@ struct Corpus {
   std::string layout;
   FragmentTable fragments;
   std::vector<SourceSplit> splits;
+  bool is_json = false;  // and so in UTF-8
+};
+
+// Which of a layout's files and rows are wanted.
+struct Selection {
+  // Where files have endings of its family, those of other languages are passed over.
+  std::optional<Language> language = std::nullopt;
+  bool include_internal = false;  // of BigCloneEval's clones
 };
 
 std::vector<std::string> layout_names();
 
 // Knows the layout from the files present, unless `layout` names it.
-Corpus read_corpus(const std::filesystem::path& source, const std::string& layout);
+Corpus read_corpus(const std::filesystem::path& source, const std::string& layout,
+                   const Selection& selection);
 
 // Gives fragments the classes that a table of ids and classes lists.
 void read_classes(const std::filesystem::path& path, FragmentTable& fragments);
 
 // The language of the fragments that have none of their own: the family that is most common in a
 // sample of all fragments.
-Language guess_language(const FragmentTable& fragments);
+Language guess_language(const FragmentTable& fragments, const std::string& encoding);
 
 }  // namespace magnet

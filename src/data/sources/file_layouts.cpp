@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 #include <numeric>
+#include <set>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "data/sources/layouts.h"
 #include "data/sources/text.h"
 #include "data/store/manifest.h"
+#include "graphs/front_end.h"
 
 namespace magnet {
 namespace {
@@ -54,9 +57,22 @@ std::string read_start(const fs::path& path, size_t max_bytes) {
   return text;
 }
 
+// For a source that also holds its scripts, say. Endings may lie, so where none fits, all stay.
+void keep_family_of(Language wanted, Paths& files) {
+  const auto fits = [&](const fs::path& file) {
+    return is_code(file) && front_end(*language_of(file)).family == front_end(wanted).family;
+  };
+  if (std::ranges::none_of(files, fits)) return;
+  const size_t others =
+      std::erase_if(files, [&](const fs::path& file) { return is_code(file) && !fits(file); });
+  if (others > 0)
+    log_warning("passing over {} files that are not {}", others, front_end(wanted).title);
+}
+
 // Beside code, text files are notes unless `pairs_name_files`.
 // Headers are fragments only where there is no other code.
-void keep_code(Paths& files, bool pairs_name_files) {
+void keep_code(Paths& files, bool pairs_name_files, const Selection& selection) {
+  if (selection.language) keep_family_of(*selection.language, files);
   const bool has_code = std::ranges::any_of(files, is_code);
   const auto is_header = [](const fs::path& file) {
     const std::optional<Language> language = language_of(file);
@@ -74,10 +90,18 @@ void keep_code(Paths& files, bool pairs_name_files) {
   }
 }
 
-// The id is the path below `root`, without the ending.
+// The id is the path below `root`, without the ending unless that alone tells two languages apart.
 void add_files(const Paths& files, const fs::path& root, FragmentTable& fragments) {
+  const auto stem_of = [&](const fs::path& file) -> std::string {
+    return file.lexically_relative(root).replace_extension();
+  };
+  std::map<std::string, std::set<Language>> languages_by_stem;
   for (const fs::path& file : files) {
-    const std::string id = file.lexically_relative(root).replace_extension();
+    if (const auto language = language_of(file)) languages_by_stem[stem_of(file)].insert(*language);
+  }
+  for (const fs::path& file : files) {
+    std::string id = stem_of(file);
+    if (languages_by_stem[id].size() > 1) id += file.extension();
     const auto read = [path = file.native()](size_t max_bytes) {
       return read_start(path, max_bytes);
     };
@@ -88,13 +112,14 @@ void add_files(const Paths& files, const fs::path& root, FragmentTable& fragment
   }
 }
 
-Corpus read_listed_files(const fs::path& folder, const std::vector<SplitFile>& lists) {
+Corpus read_listed_files(const fs::path& folder, const std::vector<SplitFile>& lists,
+                         const Selection& selection) {
   Paths files;
   collect_files(folder, files);
   std::erase_if(files, [&](const fs::path& file) {
     return std::ranges::count(lists, file, &SplitFile::path) > 0;
   });
-  keep_code(files, true);
+  keep_code(files, true, selection);
   Corpus corpus;
   add_files(files, folder, corpus.fragments);
   corpus.splits = listed_splits(lists);
@@ -113,6 +138,16 @@ Paths sub_folders(const fs::path& source) {
   return folders;
 }
 
+// Whether each file lies in LANGUAGE/CLASS, where the first folder is named after a language.
+bool lies_by_language(const Paths& files, const fs::path& source) {
+  return std::ranges::all_of(files, [&](const fs::path& file) {
+    const fs::path path = file.lexically_relative(source);
+    const std::string top = lower_case(path.begin()->native());
+    return std::distance(path.begin(), path.end()) > 2 &&
+           (std::ranges::count(kLanguageNames, top) > 0 || is_code("code." + top));
+  });
+}
+
 }  // namespace
 
 bool is_plain(const fs::path& source) {
@@ -121,9 +156,9 @@ bool is_plain(const fs::path& source) {
   return sub_folders(source).empty() && std::ranges::any_of(list_folder(source), is_code);
 }
 
-Corpus read_plain(const fs::path& source) {
+Corpus read_plain(const fs::path& source, const Selection& selection) {
   return read_listed_files(fs::is_directory(source / "fragments") ? source / "fragments" : source,
-                           find_split_files(source, kTableEndings));
+                           find_split_files(source, kTableEndings), selection);
 }
 
 bool is_fa_ast(const fs::path& source) {
@@ -131,10 +166,10 @@ bool is_fa_ast(const fs::path& source) {
          (!find_split_files(source, kFaAstEndings).empty() && sub_folders(source).size() == 1);
 }
 
-Corpus read_fa_ast(const fs::path& source) {
+Corpus read_fa_ast(const fs::path& source, const Selection& selection) {
   const Paths folders = sub_folders(source);
   return read_listed_files(folders.size() == 1 ? folders.front() : source / "bigclonebenchdata",
-                           find_split_files(source, kFaAstEndings));
+                           find_split_files(source, kFaAstEndings), selection);
 }
 
 bool is_class_folders(const fs::path& source) {
@@ -147,16 +182,18 @@ bool is_class_folders(const fs::path& source) {
   return sub_folders(source).size() >= 2;
 }
 
-Corpus read_class_folders(const fs::path& source) {
+Corpus read_class_folders(const fs::path& source, const Selection& selection) {
   Paths files;
   for (const fs::path& folder : sub_folders(source)) collect_files(folder, files);
-  keep_code(files, false);
+  keep_code(files, false, selection);
   Corpus corpus;
   add_files(files, source, corpus.fragments);
   std::vector<uint32_t> members(files.size());
   std::iota(members.begin(), members.end(), 0);
+  const bool by_language = lies_by_language(files, source);
   for (const uint32_t member : members) {
-    const std::string& id = corpus.fragments[member].id;
+    std::string_view id = corpus.fragments[member].id;
+    if (by_language) id.remove_prefix(id.find('/') + 1);
     corpus.fragments.set_class(member, id.substr(0, id.find('/')));
   }
   corpus.splits.push_back({.name = std::string(kUndividedSplit), .members = std::move(members)});

@@ -11,25 +11,25 @@
 namespace magnet {
 
 bool is_plain(const std::filesystem::path& source);
-Corpus read_plain(const std::filesystem::path& source);
+Corpus read_plain(const std::filesystem::path& source, const Selection& selection);
 
 bool is_fa_ast(const std::filesystem::path& source);
-Corpus read_fa_ast(const std::filesystem::path& source);
+Corpus read_fa_ast(const std::filesystem::path& source, const Selection& selection);
 
 bool is_class_folders(const std::filesystem::path& source);
-Corpus read_class_folders(const std::filesystem::path& source);
+Corpus read_class_folders(const std::filesystem::path& source, const Selection& selection);
 
 bool is_codexglue(const std::filesystem::path& source);
-Corpus read_codexglue(const std::filesystem::path& source);
+Corpus read_codexglue(const std::filesystem::path& source, const Selection& selection);
 
 bool is_labelled_lines(const std::filesystem::path& source);
-Corpus read_labelled_lines(const std::filesystem::path& source);
+Corpus read_labelled_lines(const std::filesystem::path& source, const Selection& selection);
 
 bool is_bigcloneeval(const std::filesystem::path& source);
-Corpus read_bigcloneeval(const std::filesystem::path& source);
+Corpus read_bigcloneeval(const std::filesystem::path& source, const Selection& selection);
 
 bool is_bcb_export(const std::filesystem::path& source);
-Corpus read_bcb_export(const std::filesystem::path& source);
+Corpus read_bcb_export(const std::filesystem::path& source, const Selection& selection);
 
 // What a folder holds, in natural order, without hidden files and the litter of archivers.
 std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder);

@@ -12,7 +12,16 @@
 namespace magnet {
 namespace {
 
-enum : uint8_t { kA, kB, kLabel, kType, kSyntacticType, kLineSimilarity, kTokenSimilarity };
+enum : uint8_t {
+  kA,
+  kB,
+  kLabel,
+  kType,
+  kSyntacticType,
+  kLineSimilarity,
+  kTokenSimilarity,
+  kInternal
+};
 
 std::vector<Column> pair_columns(bool labelled) {
   return {{{"a", "id1", "idx1", "id_a", "function_id_one", "file_a", "file1", "func1", "left"}},
@@ -21,7 +30,8 @@ std::vector<Column> pair_columns(bool labelled) {
           {{"clone_type", "type"}, false},
           {{"syntactic_type"}, false},
           {{"similarity_line"}, false},
-          {{"similarity_token"}, false}};
+          {{"similarity_token"}, false},
+          {{"internal"}, false}};
 }
 
 // `none` leaves the type to be computed.
@@ -76,6 +86,7 @@ CloneType bigclonebench_type(const TableReader& row) {
 void read_pair_file(const PairFile& file, const FragmentTable& fragments, bool skip_unknown,
                     const PairVisitor& visit) {
   for (TableReader row(file.path, pair_columns(!file.all_clones)); row.next();) {
+    if (file.without_internal && row.flag(kInternal)) continue;
     SourcePair pair{{}, row[kA], row[kB]};
     pair.a = fragments.find(pair.a_name).value_or(kUnknownFragment);
     pair.b = fragments.find(pair.b_name).value_or(kUnknownFragment);

@@ -152,6 +152,7 @@ bool TableReader::next() {
     // The header comes again where files were joined.
     if (filled_fields() == 0 || fields_ == header_) continue;
     ++rows_;
+    check_width();
     for (size_t column = 0; column < columns_.size(); ++column) {
       if (columns_[column].required && places_[column] >= fields_.size()) {
         fail(
@@ -161,6 +162,17 @@ bool TableReader::next() {
     return true;
   }
   return false;
+}
+
+// Such a row may be two that lost the line end between them, or have a separator within an id.
+void TableReader::check_width() const {
+  if (!has_header()) return;
+  const size_t named = header_.size() - (separator_ == ' ' && header_.front() == "#" ? 1 : 0);
+  size_t width = fields_.size();
+  while (fields_[width - 1].empty()) --width;
+  if (width > named) {
+    fail(fmt::format("the row has {} fields and the header {}: {}", width, named, excerpt(line_)));
+  }
 }
 
 std::string_view TableReader::operator[](size_t column) const {
@@ -181,6 +193,16 @@ double TableReader::number(size_t column) const {
                      excerpt((*this)[column])));
   }
   return value;
+}
+
+bool TableReader::flag(size_t column) const {
+  const std::string_view text = (*this)[column];
+  const std::optional<bool> value = text.empty() ? false : parse_label(text);
+  if (!value) {
+    fail(fmt::format("{} must be true or false, not {}", columns_[column].names.front(),
+                     excerpt(text)));
+  }
+  return *value;
 }
 
 void TableReader::fail(std::string_view problem) const {

@@ -31,6 +31,7 @@ class TableReader {
   // Of the current row, by its place in `columns`. Empty if an optional one is absent.
   std::string_view operator[](size_t column) const;
   double number(size_t column) const;
+  bool flag(size_t column) const;  // false if it is empty
 
   // Throws an InputError with the file and the current line.
   [[noreturn]] void fail(std::string_view problem) const;
@@ -38,6 +39,7 @@ class TableReader {
  private:
   void find_shape();
   bool adopt_header();
+  void check_width() const;
   bool next_line();
   // Into `fields_`. Returns false if a quote is still open.
   bool split_line(bool continues);

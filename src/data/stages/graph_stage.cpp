@@ -10,10 +10,12 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/json_line.h"
+#include "base/log.h"
 #include "base/parallel_for.h"
 #include "base/random.h"
 #include "graphs/front_end.h"
 #include "graphs/semantic/llvm_reader.h"
+#include "graphs/source_file.h"
 
 namespace magnet {
 namespace {
@@ -22,7 +24,6 @@ namespace {
 constexpr size_t kFragmentsPerShard = 1024;
 // Parsed fragments are large, so a thread holds only this many before they are packed.
 constexpr size_t kFragmentsPerBatch = 32;
-constexpr std::string_view kBitcodeMark = "BC\xc0\xde";
 
 std::string shard_name(size_t shard) {
   return fmt::format("graphs-{:05}.h5", shard);
@@ -41,9 +42,10 @@ uint64_t hash_settings(const GraphOptions& options, const CompilerOptions& compi
 }  // namespace
 
 GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& options,
-                       const CompilerOptions& compiler, Workers workers)
+                       std::string encoding, const CompilerOptions& compiler, Workers workers)
     : fragments_(fragments),
       options_(options),
+      encoding_(std::move(encoding)),
       compiler_(compiler),
       workers_(workers),
       settings_hash_(hash_settings(options, compiler)),
@@ -57,14 +59,25 @@ GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& optio
   for (size_t shard = 0; shard < recipes_.size(); ++shard) {
     if (workers_.is_mine(shard)) my_shards_.push_back(shard);
   }
+  std::vector<uint64_t> not_utf8(fragments.size());
   parallel_for(my_shards_.size(), workers_.threads, [&](size_t task) {
     const size_t shard = my_shards_[task];
     recipes_[shard] = settings_hash_;
     for (size_t i = start_of(shard); i < start_of(shard + 1); ++i) {
-      recipes_[shard] = add_to_recipe(i, code_of(i), recipes_[shard]);
+      const Decoded code = code_of(i);
+      recipes_[shard] = add_to_recipe(i, code, recipes_[shard]);
+      not_utf8[i] = is_text(i, code.text) && !is_utf8(code.text) ? 1 : 0;
     }
   });
   workers_.ranks.all_reduce(recipes_.data(), recipes_.size(), Element::int64);
+  warn_of_encoding(std::move(not_utf8));
+}
+
+void GraphStage::warn_of_encoding(std::vector<uint64_t> not_utf8) const {
+  workers_.ranks.all_reduce(not_utf8.data(), not_utf8.size(), Element::int64);
+  const size_t first = std::ranges::find(not_utf8, 1) - not_utf8.begin();
+  if (first == not_utf8.size()) return;
+  log_warning("{}", not_utf8_warning(fragments_[first].id, std::ranges::count(not_utf8, 1)));
 }
 
 uint64_t GraphStage::recipe() const {
@@ -99,21 +112,30 @@ size_t GraphStage::start_of(size_t shard) const {
 }
 
 // One byte past the limit is enough to refuse a fragment.
-std::string GraphStage::code_of(size_t fragment) const {
-  return fragments_[fragment].read(options_.max_source_bytes + 1);
+Decoded GraphStage::code_of(size_t fragment) const {
+  std::string bytes = fragments_[fragment].read(options_.max_source_bytes + 1);
+  if (encoding_.empty() || !is_text(fragment, bytes)) return {std::move(bytes), {}};
+  return decode(bytes, encoding_);
 }
 
-uint64_t GraphStage::add_to_recipe(size_t fragment, const std::string& code,
-                                   uint64_t recipe) const {
-  return hash_bytes(code, mix(recipe, fmt::underlying(*fragments_[fragment].language)));
+// What is past the limit may have been cut in the middle of a character.
+bool GraphStage::is_text(size_t fragment, const std::string& code) const {
+  return code.size() <= options_.max_source_bytes &&
+         front_end(*fragments_[fragment].language).has_source();
 }
 
-ParsedFragment GraphStage::parse(size_t fragment, const std::string& code) const {
+uint64_t GraphStage::add_to_recipe(size_t fragment, const Decoded& code, uint64_t recipe) const {
+  if (!code.fault.empty()) recipe = hash_bytes(code.fault, recipe);
+  return hash_bytes(code.text, mix(recipe, fmt::underlying(*fragments_[fragment].language)));
+}
+
+ParsedFragment GraphStage::parse(size_t fragment, const Decoded& code) const {
+  if (!code.fault.empty()) return {ParseStatus::unparsable, code.fault, {}, {}};
   GraphOptions options = options_;
   options.language = *fragments_[fragment].language;
   options.compiler = &compiler_;
   options.header_folder = fragments_[fragment].folder;
-  if (code.size() <= options.max_source_bytes) return parse_fragment(code, options);
+  if (code.text.size() <= options.max_source_bytes) return parse_fragment(code.text, options);
   ParsedFragment refused;
   refused.status = ParseStatus::oversized;
   refused.reason = fmt::format("it is longer than {} bytes", options_.max_source_bytes);
@@ -131,7 +153,7 @@ FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progres
   GraphShardWriter writer;
   uint64_t recipe = settings_hash_;
   for (size_t first = start_of(shard); first < end; first += threads * kFragmentsPerBatch) {
-    std::vector<std::string> code(std::min(threads * kFragmentsPerBatch, end - first));
+    std::vector<Decoded> code(std::min(threads * kFragmentsPerBatch, end - first));
     std::vector<ParsedFragment> parsed(code.size());
     parallel_for(code.size(), threads, [&](size_t i) {
       code[i] = code_of(first + i);
@@ -139,7 +161,7 @@ FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progres
     });
     for (size_t i = 0; i < parsed.size(); ++i) {
       recipe = add_to_recipe(first + i, code[i], recipe);
-      writer.add(parsed[i], code[i].starts_with(kBitcodeMark) ? "" : code[i]);
+      writer.add(parsed[i], is_bitcode(code[i].text) ? "" : code[i].text);
     }
     progress.advance(parsed.size());
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/encoding.h"
 #include "base/progress.h"
 #include "data/sources/corpus.h"
 #include "data/stages/workers.h"
@@ -19,7 +20,7 @@ namespace magnet {
 class GraphStage {
  public:
   // Collective. Reads all the code, and writes nothing. Every fragment must have its language.
-  GraphStage(const FragmentTable& fragments, const GraphOptions& options,
+  GraphStage(const FragmentTable& fragments, const GraphOptions& options, std::string encoding,
              const CompilerOptions& compiler, Workers workers);
 
   // A hash of the code, the options and the program.
@@ -35,9 +36,11 @@ class GraphStage {
 
  private:
   size_t start_of(size_t shard) const;
-  std::string code_of(size_t fragment) const;
-  ParsedFragment parse(size_t fragment, const std::string& code) const;
-  uint64_t add_to_recipe(size_t fragment, const std::string& code, uint64_t recipe) const;
+  Decoded code_of(size_t fragment) const;
+  bool is_text(size_t fragment, const std::string& code) const;
+  void warn_of_encoding(std::vector<uint64_t> not_utf8) const;
+  ParsedFragment parse(size_t fragment, const Decoded& code) const;
+  uint64_t add_to_recipe(size_t fragment, const Decoded& code, uint64_t recipe) const;
   FileEntry build_shard(const OutputFolder& out, size_t shard, Progress& progress) const;
   void collect_outcomes(const OutputFolder& out, Manifest& manifest);
   void write_index(const OutputFolder& out, Manifest& manifest) const;
@@ -45,6 +48,7 @@ class GraphStage {
 
   const FragmentTable& fragments_;
   GraphOptions options_;
+  std::string encoding_;
   Compiler compiler_;
   Workers workers_;
   uint64_t settings_hash_;

@@ -370,13 +370,11 @@ class Lowering final : Expressions::Host {
 
   void lower_statement(const SyntaxNode* statement, Block& out) {
     if (statement == nullptr || !statement->named()) return;
-    const Nesting nesting(depth_);
     const SyntaxNode& node = *statement;
     const std::string_view kind = node.kind;
-    if (kind == "block" || kind == "constructor_body") {
-      const Scope scope(variables_);
-      for (const SyntaxNode* child : node.named_children()) lower_statement(child, out);
-    } else if (kind == "local_variable_declaration") {
+    if (kind == "block" || kind == "constructor_body") return lower_block(node, out);
+    const Nesting nesting(depth_);
+    if (kind == "local_variable_declaration") {
       lower_declaration(node, out);
     } else if (kind == "if_statement") {
       lower_if(node, out);
@@ -417,6 +415,16 @@ class Lowering final : Expressions::Host {
       lower_statement(&node + 1, out);  // a switch statement with a stray semicolon
     } else {
       add_step(node, &node, out);
+    }
+  }
+
+  // The braces of a statement's body are no level of their own. Those that stand alone are.
+  void lower_block(const SyntaxNode& block, Block& out) {
+    const Scope scope(variables_);
+    for (const SyntaxNode* child : block.named_children()) {
+      std::optional<Nesting> nesting;
+      if (child->kind == "block") nesting.emplace(depth_);
+      lower_statement(child, out);
     }
   }
 

@@ -3,13 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <numeric>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
@@ -61,6 +57,8 @@ constexpr int kGuessingRounds = 3;
 constexpr double kPreludeSeconds = 600;
 constexpr size_t kMaxMemory = size_t{8} << 30;
 constexpr size_t kMaxBitcodeBytes = size_t{64} << 20;
+constexpr size_t kMaxTextBytes = size_t{256} << 20;
+constexpr size_t kMaxPreludeBytes = size_t{1} << 30;
 
 std::string first_error(const FilterResult& result) {
   const size_t error = result.errors.find("error: ");
@@ -85,13 +83,22 @@ bool add_undeclared(std::string_view errors, std::vector<std::string>& names) {
 
 }  // namespace
 
+bool is_bitcode(std::string_view bytes) {
+  return bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");  // or wrapped
+}
+
 Compiler::Compiler(CompilerOptions options) : options_(std::move(options)) {
   if (options_.clang.empty()) options_.clang = fs::exists(MAGNET_CLANG) ? MAGNET_CLANG : "clang";
 }
 
-Compiler::~Compiler() {
-  std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+std::string Compiler::disassemble(std::string_view bitcode) const {
+  FilterResult result =
+      run_filter({options_.clang, "-x", "ir", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
+                  "-fno-discard-value-names", "-fno-crash-diagnostics", "-w", "-o", "-", "-"},
+                 bitcode, {options_.seconds, kMaxMemory, kMaxTextBytes});
+  if (!result.passed_limit.empty()) throw Uncompilable("clang took " + result.passed_limit);
+  if (result.status == 0) return std::move(result.output);
+  throw Uncompilable("the bitcode is damaged, or newer than clang: " + first_error(result));
 }
 
 std::vector<std::string> Compiler::command(const std::string& dialect, bool for_header) const {
@@ -108,27 +115,20 @@ std::vector<std::string> Compiler::command(const std::string& dialect, bool for_
   return words;
 }
 
-const fs::path& Compiler::precompiled_prelude(const std::string& dialect) const {
+std::string Compiler::precompiled_prelude(const std::string& dialect) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto made = preludes_.find(dialect); made != preludes_.end()) return made->second;
-  if (folder_.empty()) {
-    std::string name = fs::temp_directory_path() / "magnet-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr) {
-      throw InputError("cannot make {}: {}; set TMPDIR", name, std::strerror(errno));
-    }
-    folder_ = name;
-    write_atomically(folder_ / "prelude.h", options_.prelude.value_or(std::string(kUsualHeaders)));
-  }
-  const fs::path path = folder_ / fmt::format("{}.pch", preludes_.size());
+  if (const auto made = preludes_.find(dialect); made != preludes_.end())
+    return made->second.path();
+  if (!prelude_) prelude_.emplace(options_.prelude.value_or(std::string(kUsualHeaders)));
   std::vector<std::string> words = command(dialect, true);
-  words.insert(words.end(), {"-fpch-instantiate-templates", folder_ / "prelude.h", "-o", path});
+  words.insert(words.end(), {"-fpch-instantiate-templates", prelude_->path(), "-o", "-"});
   const FilterResult result =
-      run_filter(words, "", {kPreludeSeconds, kMaxMemory, kMaxBitcodeBytes});
+      run_filter(words, "", {kPreludeSeconds, kMaxMemory, kMaxPreludeBytes});
   if (result.status != 0) {
     throw InputError("{} cannot compile the prelude as {}: {}", options_.clang, dialect,
                      first_error(result));
   }
-  return preludes_[dialect] = path;
+  return preludes_.try_emplace(dialect, result.output).first->second.path();
 }
 
 const std::vector<std::string>& Compiler::dialects_for(Language language) const {

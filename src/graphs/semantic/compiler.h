@@ -20,7 +20,7 @@ struct CompilerOptions {
   // Read before each fragment, in place of the usual headers.
   std::optional<std::string> prelude = std::nullopt;
   std::vector<std::string> flags = {};
-  double seconds = 20;  // for one attempt
+  double seconds = 20;  // of processor time, for one attempt
   // If all dialects fail, takes undeclared names for constants whose #define was stripped.
   bool guesses = true;
 };
@@ -30,18 +30,23 @@ struct Compiled {
   std::vector<std::string> guessed;  // the names that were taken for constants
 };
 
+bool is_bitcode(std::string_view bytes);
+
 // Compiles C and C++ to LLVM bitcode with clang. Nothing is linked or run. For any thread.
 class Compiler {
  public:
   explicit Compiler(CompilerOptions options);
   Compiler(const Compiler&) = delete;
   Compiler& operator=(const Compiler&) = delete;
-  ~Compiler();
 
   // `folder` holds the source's own headers. Throws Uncompilable with each dialect's first error,
   // or InputError if clang or the prelude is at fault.
   Compiled compile(std::string_view source, Language language,
                    const std::filesystem::path& folder = {}) const;
+
+  // Turns bitcode into IR as text. LLVM's reader may end the process on damaged bitcode, so that
+  // process must be another. Throws Uncompilable, or InputError if clang cannot be started.
+  std::string disassemble(std::string_view bitcode) const;
 
   // Throws those InputErrors now.
   void check(Language language) const;
@@ -53,12 +58,12 @@ class Compiler {
   const std::vector<std::string>& dialects_for(Language language) const;
   std::vector<std::string> command(const std::string& dialect, bool for_header) const;
   // Parsing the headers would take ten times as long as a fragment does.
-  const std::filesystem::path& precompiled_prelude(const std::string& dialect) const;
+  std::string precompiled_prelude(const std::string& dialect) const;
 
   CompilerOptions options_;
   mutable std::mutex mutex_;
-  mutable std::filesystem::path folder_;
-  mutable std::map<std::string, std::filesystem::path> preludes_;
+  mutable std::optional<NamelessFile> prelude_;
+  mutable std::map<std::string, NamelessFile> preludes_;  // precompiled, by dialect
 };
 
 }  // namespace magnet

@@ -20,6 +20,7 @@ std::string llvm_version();
 
 // Reads LLVM IR, as text or as bitcode, and returns its own functions after mem2reg and
 // simplifycfg. Those that came from headers are left out. Throws Uncompilable. For any thread.
+// Bitcode must be clang's own: see Compiler::disassemble.
 std::vector<ssa::Function> read_llvm(std::string_view bytes);
 
 }  // namespace magnet
