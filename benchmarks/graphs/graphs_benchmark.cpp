@@ -20,6 +20,7 @@
 #include "base/random.h"
 #include "base/stopwatch.h"
 #include "graphs/fragment.h"
+#include "graphs/front_end.h"
 
 namespace magnet {
 namespace {
@@ -33,17 +34,20 @@ double cpu_seconds() {
 struct Source {
   std::string name;
   std::string text;
+  Language language = kDefaultLanguage;
 };
 
 // Builds the graphs on all cores, and lists the sources that are not clean.
 std::vector<CloneSignature> measure_building(const std::vector<Source>& sources,
                                              const GraphOptions& options) {
-  if (sources.empty()) throw InputError("found no Java source");
+  if (sources.empty()) throw InputError("found no source");
   std::vector<ParsedFragment> fragments(sources.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t index = next++; index < sources.size(); index = next++) {
-      fragments[index] = parse_fragment(sources[index].text, options);
+      GraphOptions own = options;
+      own.language = sources[index].language;
+      fragments[index] = parse_fragment(sources[index].text, own);
       fragments[index].views = {};
     }
   };
@@ -77,8 +81,9 @@ std::vector<CloneSignature> measure_building(const std::vector<Source>& sources,
 void measure_folder(const fs::path& folder) {
   std::vector<Source> sources;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.path().extension() == ".java") {
-      sources.push_back({entry.path().string(), read_file(entry.path())});
+    const std::optional<Language> language = language_of(entry.path());
+    if (entry.is_regular_file() && language && front_end(*language).has_source()) {
+      sources.push_back({entry.path().string(), read_file(entry.path()), *language});
     }
   }
   measure_building(sources, {.max_ast_nodes = 1'000'000, .max_flow_edges = 1'000'000});

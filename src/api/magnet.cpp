@@ -106,7 +106,8 @@ double Detector::threshold() const {
 Comparison Detector::compare(const std::string& a, const std::string& b,
                              const std::string& language) const {
   const auto named = std::ranges::find(kLanguageNames, language);
-  if (named == kLanguageNames.end()) throw InputError("{:?} is not java, c or cpp", language);
+  if (named == kLanguageNames.end())
+    throw InputError("{:?} is not java, c, cpp or python", language);
   const auto chosen = static_cast<Language>(named - kLanguageNames.begin());
   scan::Comparison found = scan::compare(
       state_->model, {{{"the first code", a, chosen}, {"the second code", b, chosen}}},

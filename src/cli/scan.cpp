@@ -53,8 +53,8 @@ void run_scan(ScanArguments& arguments, World& world) {
     throw InputError("no {} file was read, so the check of --exit-code cannot pass",
                      source_language_titles());
   }
-  if (arguments.exit_code != 0 && result.copies_only_in_c) {
-    throw InputError("the check of --exit-code cannot pass, since {}", scan::kCopiesOnlyInC);
+  if (arguments.exit_code != 0 && !result.why_only_copies.empty()) {
+    throw InputError("the check of --exit-code cannot pass, since {}", result.why_only_copies);
   }
   if (world.communicator().rank() != 0) return;
 

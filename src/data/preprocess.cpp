@@ -37,6 +37,9 @@ void check_language(const FrontEnd& language, const GraphOptions& options) {
   if (options.rename_locals && language.rename_locals == nullptr) {
     throw InputError("--rename-locals does not work on {}", language.title);
   }
+  if (options.semantic == Semantic::required && language.semantic_source == SemanticSource::none) {
+    throw InputError("{} has no semantic graphs, so they cannot be required", language.title);
+  }
   const bool needs_llvm = language.semantic_source == SemanticSource::ir ||
                           (language.semantic_source == SemanticSource::compiler &&
                            options.semantic == Semantic::required);

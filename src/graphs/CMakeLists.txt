@@ -15,7 +15,10 @@ magnet_library(graphs
 
           java/expressions.cpp java/front_end.cpp java/lowering.cpp java/names.cpp
           java/operations.cpp java/parser.cpp java/renaming.cpp
+          python/bindings.cpp python/expressions.cpp python/front_end.cpp python/logical_lines.cpp
+          python/lowering.cpp python/parser.cpp python/program.cpp python/renaming.cpp
+          python/scopes.cpp
           semantic/compiler.cpp semantic/semantic_graph.cpp semantic/ssa_construction.cpp
           ${llvm_source}
-  LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp ${llvm}
+  LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp grammar_python ${llvm}
   DEFINES MAGNET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

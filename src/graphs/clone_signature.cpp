@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/random.h"
@@ -152,13 +153,18 @@ CloneType band_by_diff(Sequence a, Sequence b) {
 CloneSignature clone_signature(const SyntaxNode& root) {
   CloneSignature signature;
   signature.tokens.reserve(root.size);
+  // Where layout is syntax, its tokens say where lines end.
+  const bool has_layout = std::ranges::count(root.subtree(), Role::layout, &SyntaxNode::role) > 0;
+  bool after_layout = true;
   LineBreaker breaker;
   for (const SyntaxNode& node : root.subtree()) {
-    breaker.enter(node);
+    if (!has_layout) breaker.enter(node);
     if (node.size > 1 || node.text.empty()) continue;
     signature.exact_hash = hash_bytes(node.text, signature.exact_hash);
     signature.tokens.push_back(static_cast<uint32_t>(hash_bytes(abstracted(node))));
-    if (breaker.starts_line(node)) signature.lines.push_back(0);
+    const bool follows_layout = std::exchange(after_layout, node.role == Role::layout);
+    if (after_layout) continue;
+    if (has_layout ? follows_layout : breaker.starts_line(node)) signature.lines.push_back(0);
     signature.lines.back() = mix(signature.lines.back(), signature.tokens.back());
   }
   return signature;

@@ -189,7 +189,10 @@ class FlowBuilder {
   }
 
   void add_with_handlers(const Try& attempt) {
-    if (attempt.handlers.empty()) return add(attempt.body);
+    if (attempt.handlers.empty()) {
+      add(attempt.body);
+      return add(attempt.otherwise);
+    }
     Guard guard{points_++, {}};
     for (const Try::Handler& handler : attempt.handlers) {
       guard.handlers.emplace_back(&handler, points_++);
@@ -198,6 +201,7 @@ class FlowBuilder {
     guards_.push_back(guard);
     add(attempt.body);
     guards_.pop_back();
+    add(attempt.otherwise);
     Point after = kNowhere;
     gather(after, here_);
     for (const auto& [handler, start] : guard.handlers) {

@@ -34,12 +34,16 @@ FileDefinitions find_definitions(std::string_view source, const GraphOptions& op
   std::vector<const SyntaxNode*> open_ends;
   for (FunctionSyntax& function : front_end(options.language).find_functions(parsed.tree)) {
     const SyntaxNode& node = *function.node;
-    while (!open_ends.empty() && open_ends.back() <= &node) open_ends.pop_back();
-    if (open_ends.size() == kMostNestedDefinitions) continue;
-    open_ends.push_back(node.end());
+    const bool is_copy = function.own_syntax != nullptr;
+    if (!is_copy) {
+      while (!open_ends.empty() && open_ends.back() <= &node) open_ends.pop_back();
+      if (open_ends.size() == kMostNestedDefinitions) continue;
+      open_ends.push_back(node.end());
+    }
     definitions.found.push_back({std::move(function.name), node.line, (node.end() - 1)->line,
                                  static_cast<uint32_t>(count_named_nodes(node)),
-                                 std::string(node.text), clone_signature(node), names_in(node)});
+                                 is_copy ? function.own_code : std::string(node.text),
+                                 clone_signature(node), names_in(node)});
   }
   return definitions;
 } catch (const Oversized& limit) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ enum class SemanticSource : uint8_t {
 struct FunctionSyntax {
   std::string name;
   const SyntaxNode* node = nullptr;
+  // Of one that is no single stretch of its file: the copy that `node` points into, and its text.
+  std::shared_ptr<const std::vector<SyntaxNode>> own_syntax = nullptr;
+  std::string own_code = {};
 };
 
 // All that tells one language from another. Code outside a language's folder asks this record, and
@@ -35,6 +39,11 @@ struct FrontEnd {
   std::vector<std::string_view> endings;  // in lower case; no two languages share one
   // Of files that other files include. These may be among another language's `endings`.
   std::vector<std::string_view> header_endings = {};
+  // A folder that holds the file `mark` is of installed packages, and a scan passes over it.
+  struct {
+    std::string_view mark;
+    std::string_view kind;
+  } foreign_folder = {};
   // A scan pairs functions whose languages have the same family.
   Language family = kDefaultLanguage;
   // Whether code whose file has no telling ending is in this language. May be null.

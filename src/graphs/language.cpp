@@ -8,6 +8,7 @@
 #include "graphs/c/front_end.h"
 #include "graphs/front_end.h"
 #include "graphs/java/front_end.h"
+#include "graphs/python/front_end.h"
 
 namespace magnet {
 namespace {
@@ -22,7 +23,7 @@ const FrontEnd& llvm_front_end() {
 
 // Indexed by Language.
 constexpr std::array kFrontEnds = {java::front_end, c::c_front_end, c::cpp_front_end,
-                                   llvm_front_end};
+                                   llvm_front_end, python::front_end};
 static_assert(kFrontEnds.size() == kLanguageNames.size());
 
 template <class Matches>
@@ -53,6 +54,15 @@ std::optional<Language> language_of(const std::filesystem::path& file) {
 
 bool is_header_of(Language language, const std::filesystem::path& file) {
   return std::ranges::count(front_end(language).header_endings, lower_case_ending(file)) > 0;
+}
+
+std::string_view foreign_folder_kind(const std::filesystem::path& folder) {
+  const std::optional<Language> language = first_language([&](const FrontEnd& record) {
+    std::error_code unreadable;
+    return !record.foreign_folder.mark.empty() &&
+           std::filesystem::exists(folder / record.foreign_folder.mark, unreadable);
+  });
+  return language ? front_end(*language).foreign_folder.kind : std::string_view();
 }
 
 Language language_by_idioms(std::string_view code) {

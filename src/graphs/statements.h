@@ -4,6 +4,7 @@
 // are built from it alone.
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -117,6 +118,7 @@ struct Try {
   };
   Block body;
   std::vector<Handler> handlers;
+  Block otherwise;  // after a body that threw nothing; the handlers do not cover it
   Block cleanup;
 };
 
@@ -134,6 +136,7 @@ struct Function {
   const SyntaxNode* syntax = nullptr;
   std::vector<Step> steps;  // the entry first and the exit last; neither is run by `body`
   Block body;
+  std::shared_ptr<const std::vector<SyntaxNode>> own_syntax = nullptr;  // if `syntax` is a copy
 };
 
 }  // namespace magnet

@@ -190,6 +190,26 @@ size_t count_named_nodes(const SyntaxNode& root) {
   return std::ranges::count_if(root.subtree(), &SyntaxNode::named);
 }
 
+std::shared_ptr<std::vector<SyntaxNode>> copy_without(
+    const SyntaxNode& root,
+    const std::function<bool(const SyntaxNode& node, const SyntaxNode& parent)>& is_left_out) {
+  auto copy = std::make_shared<std::vector<SyntaxNode>>(1, root);
+  std::vector<std::pair<const SyntaxNode*, size_t>> ancestors = {{&root, 0}};  // and their copies
+  for (const SyntaxNode* node = &root + 1; !ancestors.empty();) {
+    const auto [parent, index] = ancestors.back();
+    if (node == parent->end()) {
+      (*copy)[index].size = copy->size() - index;
+      ancestors.pop_back();
+    } else if (is_left_out(*node, *parent)) {
+      node = node->end();
+    } else {
+      ancestors.emplace_back(node, copy->size());
+      copy->push_back(*node++);
+    }
+  }
+  return copy;
+}
+
 Graph build_ast(const SyntaxNode& root) {
   struct Ancestor {
     const SyntaxNode* end;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <span>
@@ -26,6 +27,7 @@ enum class Role : uint8_t {
   word,         // any other named leaf, such as `this` or a built-in type
   spelling,     // a child of a spelled node
   punctuation,  // any other anonymous node, keywords included
+  layout,       // stands for indentation or a line's end, where these are syntax
 };
 
 // Nodes lie in pre-order, so a subtree is a span and can be walked without recursion.
@@ -92,6 +94,11 @@ const SyntaxNode* without_parentheses(const SyntaxNode* node);
 std::string as_token(std::string_view text);
 
 size_t count_named_nodes(const SyntaxNode& root);
+
+// A copy of the subtree, without the subtrees of the nodes that are to be left out.
+std::shared_ptr<std::vector<SyntaxNode>> copy_without(
+    const SyntaxNode& root,
+    const std::function<bool(const SyntaxNode& node, const SyntaxNode& parent)>& is_left_out);
 
 // The named nodes under `root` in pre-order, with edges from parent to child.
 Graph build_ast(const SyntaxNode& root);

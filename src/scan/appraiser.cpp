@@ -34,7 +34,7 @@ const KnownScore* find_score(const std::vector<KnownScore>& scores, const Functi
 }  // namespace
 
 bool Appraiser::reads(Language language) const {
-  return !needs_compiler(model_, language);
+  return reads_functions(model_, language);
 }
 
 std::vector<std::span<const float>> Appraiser::embed(

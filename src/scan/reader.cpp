@@ -31,9 +31,27 @@ GraphOptions graph_options_for(const LoadedModel& model, Language language) {
           .rename_locals = model.reading.rename_locals};
 }
 
-bool needs_compiler(const LoadedModel& model, Language language) {
-  return front_end(language).semantic_source != SemanticSource::steps &&
-         reads_semantic_graphs(model);
+bool reads_functions(const LoadedModel& model, Language language) {
+  return front_end(language).semantic_source == SemanticSource::steps ||
+         !reads_semantic_graphs(model);
+}
+
+std::string explain_unread(const std::set<Language>& languages) {
+  std::vector<std::string_view> compiled, others;
+  for (const Language language : languages) {
+    const bool is_compiled = front_end(language).semantic_source == SemanticSource::compiler;
+    (is_compiled ? compiled : others).push_back(title_of(language));
+  }
+  std::vector<std::string> causes;
+  if (!compiled.empty()) {
+    causes.push_back(fmt::format("reads {} only once compiled, and a scan builds nothing",
+                                 fmt::join(compiled, " and ")));
+  }
+  if (!others.empty()) causes.push_back(fmt::format("cannot read {}", fmt::join(others, " or ")));
+  return fmt::format(
+      "the model {}: only exact and renamed copies are found there. Scan with a MAGNET model, or "
+      "with --weakest T2",
+      fmt::join(causes, "; and it "));
 }
 
 std::vector<std::string> warn_of_languages(const LoadedModel& model,

@@ -12,7 +12,10 @@ namespace magnet::scan {
 // Those that give new code the graphs which the model was trained on.
 GraphOptions graph_options_for(const LoadedModel& model, Language language);
 
-bool needs_compiler(const LoadedModel& model, Language language);
+// Whether a function that is cut out of its file gives the graphs that the model reads.
+bool reads_functions(const LoadedModel& model, Language language);
+// What it means for a scan that it does not.
+std::string explain_unread(const std::set<Language>& languages);
 
 // Logs and returns a warning for each of the languages that the model is known not to have seen.
 std::vector<std::string> warn_of_languages(const LoadedModel& model,

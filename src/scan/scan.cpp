@@ -83,11 +83,14 @@ Result scan_trees(const Options& options, World& world) {
   for (const Function& function : inventory.functions) {
     languages.insert(language_as_known(model, function.file->path, function.language));
   }
-  const auto is_unread = [&](Language language) { return needs_compiler(model, language); };
-  const bool has_unread = std::erase_if(languages, is_unread) > 0;
+  std::set<Language> unread = languages;
+  std::erase_if(unread, [&](Language language) { return reads_functions(model, language); });
+  for (const Language language : unread) languages.erase(language);
   result.warnings = warn_of_languages(model, languages);
-  result.copies_only_in_c = has_unread && options.weakest > CloneType::t2;
-  if (result.copies_only_in_c) log_warning("{}", result.warnings.emplace_back(kCopiesOnlyInC));
+  if (!unread.empty() && options.weakest > CloneType::t2) {
+    result.why_only_copies = explain_unread(unread);
+    log_warning("{}", result.warnings.emplace_back(result.why_only_copies));
+  }
   if (!inventory.not_utf8.empty()) {
     log_warning("{}", result.warnings.emplace_back(not_utf8_warning(
                           inventory.not_utf8.front()->path, inventory.not_utf8.size())));

@@ -107,7 +107,10 @@ class Walk {
   void take(const fs::path& path) {
     std::error_code fault;
     const fs::file_status status = fs::status(on_disk(path), fault);
-    if (is_directory(status)) return folders_.push_back(path);
+    if (is_directory(status)) {
+      const std::string_view foreign = foreign_folder_kind(on_disk(path));
+      return foreign.empty() ? folders_.push_back(path) : add(path, std::string(foreign));
+    }
     if (fault) return add(path, "cannot read it: " + fault.message());
     if (!is_regular_file(status)) return add(path, "not a regular file");
     const uintmax_t bytes = fs::file_size(on_disk(path), fault);

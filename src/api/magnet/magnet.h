@@ -80,8 +80,8 @@ class Detector {
   // A higher score is a clone.
   double threshold() const;
 
-  // Of two functions or whole files, given as code. `language` is java, c or cpp. Each rank may
-  // compare other pairs.
+  // Of two functions or whole files, given as code. `language` is java, c, cpp or python. Each rank
+  // may compare other pairs.
   Comparison compare(const std::string& a, const std::string& b,
                      const std::string& language = "java") const;
 
