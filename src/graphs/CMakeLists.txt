@@ -8,10 +8,13 @@ endif()
 
 magnet_library(graphs
   SOURCES clone_signature.cpp control_flow.cpp data_flow.cpp definitions.cpp fragment.cpp
-          language.cpp lowered.cpp printing.cpp source_file.cpp source_text.cpp syntax_tree.cpp
+          language.cpp lost_function.cpp lowered.cpp printing.cpp source_file.cpp source_text.cpp syntax_tree.cpp
           variables.cpp
 
-          c/expressions.cpp c/front_end.cpp c/functions.cpp c/lowering.cpp c/parser.cpp
+          c/bodies.cpp c/brackets.cpp c/conditionals.cpp c/declarations.cpp c/draft.cpp
+          c/expressions.cpp c/front_end.cpp c/function_parser.cpp c/functions.cpp c/grammars.cpp
+          c/heads.cpp c/lowering.cpp c/oddities.cpp c/outline.cpp c/parser.cpp c/tokens.cpp
+          c/words.cpp
 
           java/expressions.cpp java/front_end.cpp java/lowering.cpp java/names.cpp
           java/operations.cpp java/parser.cpp java/renaming.cpp

@@ -28,8 +28,8 @@ std::vector<uint32_t> names_in(const SyntaxNode& definition) {
 
 FileDefinitions find_definitions(std::string_view source, const GraphOptions& options) try {
   const Lowered parsed = parse_source(source, options, std::numeric_limits<size_t>::max());
-  FileDefinitions definitions{parsed.status, parsed.reason, {}};
-  if (parsed.reason == kNoCode) return {};
+  FileDefinitions definitions{parsed.status, parsed.reason, {}, parsed.tree.lost};
+  if (parsed.reason == kNoCode || parsed.tree.only_declares) return {};
   if (!has_graphs(parsed.status)) return definitions;
   std::vector<const SyntaxNode*> open_ends;
   for (FunctionSyntax& function : front_end(options.language).find_functions(parsed.tree)) {
@@ -37,7 +37,10 @@ FileDefinitions find_definitions(std::string_view source, const GraphOptions& op
     const bool is_copy = function.own_syntax != nullptr;
     if (!is_copy) {
       while (!open_ends.empty() && open_ends.back() <= &node) open_ends.pop_back();
-      if (open_ends.size() == kMostNestedDefinitions) continue;
+      if (open_ends.size() == kMostNestedDefinitions) {
+        definitions.lost.push_back({std::move(function.name), node.line});
+        continue;
+      }
       open_ends.push_back(node.end());
     }
     definitions.found.push_back({std::move(function.name), node.line, (node.end() - 1)->line,

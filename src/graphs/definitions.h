@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graphs/fragment.h"
+#include "graphs/lost_function.h"
 
 namespace magnet {
 
@@ -23,6 +24,7 @@ struct FileDefinitions {
   ParseStatus status = ParseStatus::clean;
   std::string reason;
   std::vector<Definition> found;  // in the order of their starts
+  std::vector<LostFunction> lost = {};
 };
 
 // The language must have source text. One that lies within another is listed too.

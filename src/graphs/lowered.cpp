@@ -37,10 +37,11 @@ Lowered parse_source(std::string_view source, const GraphOptions& options, size_
   lowered.reason = "syntax error";
   if (tree.first_error_line > 0)
     lowered.reason += fmt::format(" at line {}", tree.first_error_line);
-  if (std::ranges::none_of(tree.root().subtree(), language.proves_code)) {
+  if (!tree.only_declares && std::ranges::none_of(tree.root().subtree(), language.proves_code)) {
     return {ParseStatus::unparsable,
             fmt::format("{}, and no {} parses", lowered.reason, language.proof_of_code)};
   }
+  lowered.reason += describe_losses(tree.lost);
   return lowered;
 }
 

@@ -3,6 +3,8 @@
 #include <tree_sitter/api.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <mutex>
 #include <stdexcept>
 
 #include "graphs/oversized.h"
@@ -14,16 +16,39 @@ constexpr size_t kMaxTokenBytes = 128;
 
 using Tree = std::unique_ptr<TSTree, decltype(&ts_tree_delete)>;
 
-// Error recovery can scan the same text again and again. Counting what the lexer reads bounds that
-// and, unlike a timeout, gives the same verdict on every machine.
+thread_local size_t bytes_allocated = 0;  // by tree-sitter, ever
+
+void* counted(void* block, size_t bytes) {
+  if (block == nullptr && bytes > 0) std::abort();  // as tree-sitter's own allocator does
+  bytes_allocated += bytes;
+  return block;
+}
+
+void count_allocations() {
+  ts_set_allocator(
+      [](size_t bytes) { return counted(std::malloc(bytes), bytes); },
+      [](size_t count, size_t bytes) { return counted(std::calloc(count, bytes), count * bytes); },
+      [](void* old, size_t bytes) { return counted(std::realloc(old, bytes), bytes); }, std::free);
+}
+
+// Error recovery can scan the same text, or copy the same nodes, again and again. Counting what the
+// lexer reads and the parser allocates bounds that and, unlike a timeout, gives the same verdict
+// however busy the machine is.
 class MeteredInput {
  public:
   static constexpr size_t kMaxPasses = 64;
 
   explicit MeteredInput(std::string_view text)
-      : text_(text), reads_left_(kMaxPasses * (text.size() / kChunkBytes + 64)) {}
+      : text_(text),
+        reads_left_(kMaxPasses * (text.size() / kChunkBytes + 64)),
+        most_allocated_(bytes_allocated +
+                        kMaxPasses * kBytesPerPass * (text.size() + kChunkBytes)) {}
 
-  bool exhausted() const { return reads_left_ == 0; }
+  bool exhausted() const { return reads_left_ == 0 || bytes_allocated > most_allocated_; }
+
+  static bool should_stop(TSParseState* state) {
+    return static_cast<const MeteredInput*>(state->payload)->exhausted();
+  }
 
   static const char* read(void* self, uint32_t offset, TSPoint, uint32_t* length) {
     auto& input = *static_cast<MeteredInput*>(self);
@@ -36,9 +61,11 @@ class MeteredInput {
 
  private:
   static constexpr size_t kChunkBytes = 1024;
+  static constexpr size_t kBytesPerPass = 32;  // that ordinary code allocates, for each of its own
 
   std::string_view text_;
   size_t reads_left_;
+  size_t most_allocated_;
 };
 
 Tree run_parser(const TSLanguage* language, std::string_view text) {
@@ -52,8 +79,13 @@ Tree run_parser(const TSLanguage* language, std::string_view text) {
   input.payload = &metered;
   input.read = MeteredInput::read;
   input.encoding = TSInputEncodingUTF8;
-  Tree tree(ts_parser_parse(parser.get(), nullptr, input), ts_tree_delete);
-  if (metered.exhausted()) throw Oversized(MeteredInput::kMaxPasses, "passes of the parser");
+  Tree tree(ts_parser_parse_with_options(parser.get(), nullptr, input,
+                                         {&metered, MeteredInput::should_stop}),
+            ts_tree_delete);
+  if (metered.exhausted()) {
+    ts_parser_reset(parser.get());  // or it would go on where it stopped
+    throw Oversized(MeteredInput::kMaxPasses, "passes of the parser");
+  }
   return tree;
 }
 
@@ -124,6 +156,8 @@ const SyntaxNode* SyntaxNode::child_of_kind(std::string_view kind_name) const {
 
 Grammar::Grammar(const TSLanguage* language, Role (*role_of_named)(std::string_view))
     : language_(language), fields_(1) {
+  static std::once_flag once;
+  std::call_once(once, count_allocations);
   for (uint32_t symbol = 0; symbol < ts_language_symbol_count(language); ++symbol) {
     const std::string_view kind = ts_language_symbol_name(language, symbol);
     const bool named = ts_language_symbol_type(language, symbol) == TSSymbolTypeRegular;

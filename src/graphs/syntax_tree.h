@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "graphs/graph.h"
+#include "graphs/lost_function.h"
 #include "graphs/source_text.h"
 
 struct TSLanguage;
@@ -63,6 +64,8 @@ struct SyntaxTree {
   std::vector<SyntaxNode> nodes;
   size_t damage = 0;  // tokens that the parser skipped or made up
   uint32_t first_error_line = 0;
+  std::vector<LostFunction> lost;  // by line
+  bool only_declares = false;      // it is code that has no function, whatever its errors
 
   const SyntaxNode& root() const { return nodes.front(); }
 };

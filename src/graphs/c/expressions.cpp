@@ -187,7 +187,11 @@ class Expressions::Evaluation {
     const SyntaxNode* list = node.child("arguments");
     if (function == nullptr || list == nullptr) return;
     const std::vector<const SyntaxNode*> arguments = list->named_children();
-    const std::string_view name = unqualified_name(function);
+    // CUDA's `kernel<<<grid, block>>>` is read as a subscript.
+    const SyntaxNode* launch =
+        function->is("subscript_expression") ? function->child("argument") : nullptr;
+    const bool is_launch = launch != nullptr && launch->end()->text.starts_with("<<<");
+    const std::string_view name = unqualified_name(is_launch ? launch : function);
     effects_.calls.push_back({name, arguments.size()});
     then(&Evaluation::visit,
          function->is("field_expression") ? function->child("argument") : function);

@@ -58,9 +58,9 @@ const FrontEnd& cpp_front_end() {
   static const FrontEnd record = [] {
     FrontEnd own = shared_record<Language::cpp>();
     own.title = "C++";
-    own.endings = {".cc",  ".cpp", ".cxx", ".c++", ".h",   ".hh",  ".hpp",
-                   ".hxx", ".h++", ".inl", ".ipp", ".tcc", ".tpp", ".cppm"};
-    own.header_endings = {".h", ".hh", ".hpp", ".hxx", ".h++"};
+    own.endings = {".cc",  ".cpp", ".cxx", ".c++", ".h",   ".hh",   ".hpp", ".hxx",
+                   ".h++", ".inl", ".ipp", ".tcc", ".tpp", ".cppm", ".cu",  ".cuh"};
+    own.header_endings = {".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh"};
     own.has_idioms = has_c_idioms;
     return own;
   }();

@@ -5,36 +5,44 @@
 #include "graphs/c/expressions.h"
 
 namespace magnet::c {
-namespace {
 
-bool is_definition(const SyntaxNode& node) {
-  if (!node.is("function_definition")) return false;
-  const SyntaxNode* declarator = node.child("declarator");
-  const SyntaxNode* body = node.child("body");
-  if (body == nullptr) body = node.child_of_kind("try_statement");
-  if (declarator == nullptr || body == nullptr) return false;
-  // Beside an unknown macro, a class or a namespace parses as a function.
-  return std::ranges::count(declarator->subtree(), "parameter_list", &SyntaxNode::kind) > 0 &&
-         std::ranges::count(&node, body, "namespace", &SyntaxNode::text) == 0;
+const SyntaxNode* body_of(const SyntaxNode& definition) {
+  if (!definition.is("function_definition")) return nullptr;
+  const SyntaxNode* body = definition.child("body");
+  return body != nullptr ? body : definition.child_of_kind("try_statement");
 }
 
-std::string name_of_definition(const SyntaxNode& node) {
-  const SyntaxNode* name = Declarator(node.child("declarator")).name;
+std::string name_of_function(const SyntaxNode& definition) {
+  const SyntaxNode* name = Declarator(definition.child("declarator")).name;
   if (name == nullptr) return "<unnamed>";
-  // After an unknown macro, the result's type parses as a qualifier that lacks its `::`.
-  const bool is_whole = name->text.find('\n') == std::string_view::npos &&
-                        std::ranges::none_of(name->subtree(), [](const SyntaxNode& part) {
-                          return part.text.empty() || part.is("ERROR");
-                        });
-  return as_token(is_whole ? name->text : unqualified_name(name));
+  const SyntaxNode *own = name, *end = name->end();
+  while (own->is("qualified_identifier") && own->child("name") != nullptr) own = own->child("name");
+  // The grammar takes the brackets of `operator int()` for a part of the name.
+  for (const SyntaxNode& part : own->subtree()) {
+    if (own->is("operator_cast") && part.is("parameter_list")) end = &part;
+  }
+  const auto spell = [&](const SyntaxNode* first) {
+    std::string text;
+    const char* last_end = nullptr;
+    for (const SyntaxNode* part = first; part < end; ++part) {
+      if (part->size > 1 || part->text.empty()) continue;
+      const bool is_apart = last_end != nullptr && part->text.data() != last_end;
+      if (is_apart && !text.ends_with("::") && part->text != "::") text += ' ';
+      text += part->text;
+      last_end = part->text.data() + part->text.size();
+    }
+    std::ranges::replace_if(text, [](char byte) { return byte == '\n' || byte == '\t'; }, ' ');
+    return text;
+  };
+  // Where it is too long, the scopes go first.
+  const std::string whole = spell(name);
+  return as_token(whole) == whole ? whole : as_token(spell(own));
 }
-
-}  // namespace
 
 std::vector<FunctionSyntax> find_functions(const SyntaxTree& tree) {
   std::vector<FunctionSyntax> functions;
   for (const SyntaxNode& node : tree.root().subtree()) {
-    if (is_definition(node)) functions.push_back({name_of_definition(node), &node});
+    if (body_of(node) != nullptr) functions.push_back({name_of_function(node), &node});
   }
   return functions;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graphs/c/expressions.h"
+#include "graphs/c/functions.h"
 #include "graphs/oversized.h"
 
 namespace magnet::c {
@@ -89,8 +90,7 @@ class Lowering {
   // Finds the functions in a file, a namespace, a class or a template, and in every branch of #if.
   void lower_definitions(const SyntaxNode& parent) {
     for (const SyntaxNode* node = &parent + 1; node != parent.end(); ++node) {
-      // A macro after a namespace's name makes it parse as a function.
-      if (node->is("function_definition") && text_of(node->child("type")) != "namespace") {
+      if (node->is("function_definition")) {
         lower_definition(*node);
         node = node->end() - 1;
       } else if (node->is("field_declaration_list")) {
@@ -99,8 +99,19 @@ class Lowering {
         if (const SyntaxNode* type = node->child("type")) lower_type(*type);
         Effects unused;
         expressions_.declare(*node, false, unused);
+        lower_local_classes(*node, node->child("type"));
         node = node->end() - 1;
       }
+    }
+  }
+
+  // Those in the lambdas of a global's value.
+  void lower_local_classes(const SyntaxNode& declaration, const SyntaxNode* type) {
+    for (const SyntaxNode* node = type != nullptr ? type->end() : &declaration;
+         node != declaration.end(); ++node) {
+      if (!node->is("function_definition")) continue;
+      lower_definition(*node);
+      node = node->end() - 1;
     }
   }
 
@@ -122,8 +133,7 @@ class Lowering {
     const Nesting nesting(depth_);
     const Scope scope(variables_);
     const Declarator declarator(definition.child("declarator"));
-    const SyntaxNode* body = definition.child("body");
-    if (body == nullptr) body = definition.child_of_kind("try_statement");
+    const SyntaxNode* body = body_of(definition);
     if (body == nullptr) return;
 
     Step entry;
@@ -137,11 +147,10 @@ class Lowering {
     overload.function = functions_.size();
     std::vector<Overload>& overloads = overloads_[unqualified_name(declarator.name)];
     if (overloads.size() < kMaxOverloads) overloads.push_back(overload);
-    lower_function(declarator.name != nullptr ? declarator.name->token() : "<unnamed>", definition,
-                   std::move(entry), [&](Block& out) {
-                     lower_member_values(definition.child_of_kind("field_initializer_list"), out);
-                     lower_statement(body, out);
-                   });
+    lower_function(name_of_function(definition), definition, std::move(entry), [&](Block& out) {
+      lower_member_values(definition.child_of_kind("field_initializer_list"), out);
+      lower_statement(body, out);
+    });
   }
 
   Overload define_parameters(const SyntaxNode* list, Effects& effects) {
@@ -266,13 +275,10 @@ class Lowering {
 
   void lower_statement(const SyntaxNode* statement, Block& out) {
     if (statement == nullptr) return;
-    const Nesting nesting(depth_);
     const SyntaxNode& node = *statement;
-    if (node.is("compound_statement")) {
-      const Scope scope(variables_);
-      lower_children(node, out);
-    } else if (node.is("else_clause", "preproc_else", "attributed_statement", "init_statement",
-                       "ERROR")) {
+    if (node.is("compound_statement")) return lower_block(node, out);
+    const Nesting nesting(depth_);
+    if (node.is("else_clause", "preproc_else", "attributed_statement", "init_statement", "ERROR")) {
       lower_children(node, out);
     } else if (node.is("if_statement")) {
       lower_if(node, out);
@@ -309,6 +315,16 @@ class Lowering {
       if (const SyntaxNode* type = node.child("type")) lower_type(*type);
       add_step(node, &node, out);
       if (ends_program(node)) out.push_back({Jump{kReturnLabel}});
+    }
+  }
+
+  // The braces of a statement's body are no level of their own. Those that stand alone are.
+  void lower_block(const SyntaxNode& block, Block& out) {
+    const Scope scope(variables_);
+    for (const SyntaxNode* child : block.named_children()) {
+      std::optional<Nesting> nesting;
+      if (child->is("compound_statement")) nesting.emplace(depth_);
+      lower_statement(child, out);
     }
   }
 
@@ -384,6 +400,8 @@ class Lowering {
       lower_clause("initializer", out);
       if (node.is("for_range_loop")) {
         add_range_step(node, loop.test);
+      } else if (node.is("while_statement") && (&node)[1].text.empty()) {
+        add_macro_step(node, loop.test);
       } else {
         add_condition(node, loop.test);
       }
@@ -392,6 +410,19 @@ class Lowering {
     }
     out.push_back({std::move(loop)});
     out.push_back({Label{end}});
+  }
+
+  // A macro that stands for a loop most often sets its first argument, as in `FOR_EACH(x, list)`.
+  void add_macro_step(const SyntaxNode& loop, Block& out) {
+    Step& step = add_condition(loop, out);
+    const SyntaxNode* condition = loop.child("condition");
+    if (condition == nullptr) return;
+    const auto list = std::ranges::find(condition->subtree(), "argument_list", &SyntaxNode::kind);
+    const SyntaxNode* first =
+        list != condition->subtree().end() ? list->first_named_child() : nullptr;
+    if (first != nullptr && first->is("identifier")) {
+      step.accesses.push_back({{variables_.find(first->text)}, Access::Mode::may_write});
+    }
   }
 
   void add_range_step(const SyntaxNode& loop, Block& out) {
