@@ -49,6 +49,7 @@ std::string contents_as_text(const std::filesystem::path& folder, const Manifest
     lost += split.info.lost_pairs;
   }
   note(manifest.recovered, "kept despite errors", kRecoveredName);
+  note(manifest.lost_functions, "functions lost to those errors", kRecoveredName);
   note(manifest.skipped, "skipped fragments", kSkippedName);
   note(manifest.without_semantic_graph, "kept without a semantic graph", kNoSemanticGraphName);
   note(lost, "lost pairs", kLostPairsName);

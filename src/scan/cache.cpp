@@ -60,7 +60,9 @@ std::string Cache::to_bytes() const {
       found.push_back({name, start, end, nodes, code, signature.exact_hash,
                        to_blob(signature.tokens), to_blob(signature.lines), to_blob(names)});
     }
-    all_files.push_back({key, file.status, file.reason, std::move(found)});
+    json lost = json::array();
+    for (const auto& [name, line] : file.lost) lost.push_back(json::array({name, line}));
+    all_files.push_back({key, file.status, file.reason, std::move(found), std::move(lost)});
   }
   for (const auto& [key, vector] : vectors) all_vectors.push_back({key, to_blob(vector)});
   std::string bytes;
@@ -73,6 +75,7 @@ Cache Cache::from_bytes(std::string_view bytes) {
   Cache cache{all[0], {}, {}, from_blob<KnownScore>(all[3])};
   for (const json& file : all[1]) {
     FileDefinitions& definitions = cache.files[file[0]] = {file[1], file[2], {}};
+    for (const json& one : file[4]) definitions.lost.push_back({one[0], one[1]});
     for (const json& one : file[3]) {
       definitions.found.push_back(
           {one[0],

@@ -97,6 +97,11 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
     if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
     if (!reused.contains(keys[i])) ++inventory.parsed_files;
     if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
+    for (const auto& [name, line] : definitions.lost) {
+      inventory.lost.push_back(
+          {&file, line,
+           name.empty() ? "a body with no head that names it" : name + " could not be read"});
+    }
     const Language language = *language_of(file.path);
     for (const Definition& definition : definitions.found) {
       inventory.functions.push_back({&file, &definition, language});

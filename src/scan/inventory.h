@@ -33,6 +33,7 @@ struct Inventory {
   std::vector<Function> functions;  // of any size, by file and line
   std::vector<Notice> skipped;
   std::vector<Notice> recovered;
+  std::vector<Notice> lost;                 // functions of those files that could not be read
   std::vector<const SourceFile*> not_utf8;  // and read as if they were
   size_t files = 0;                         // that were read
   size_t parsed_files = 0;

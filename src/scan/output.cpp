@@ -112,6 +112,9 @@ std::string summarize_scan(const Result& result) {
   if (!inventory.recovered.empty()) {
     text += fmt::format(" {} file(s) were read around syntax errors.", inventory.recovered.size());
   }
+  if (!inventory.lost.empty()) {
+    text += fmt::format(" {} function(s) could not be read.", inventory.lost.size());
+  }
   return text;
 }
 
@@ -129,11 +132,14 @@ void print_text(std::ostream& out, const Result& result, size_t top) {
     out << '\n';
   }
   print_rest(groups.size(), top, "and {} more group(s), which --top shows\n\n");
-  const std::vector<Notice>& skipped = result.inventory.skipped;
-  for (const Notice& notice : skipped | std::views::take(kNoticesShown)) {
-    out << "passed over " << describe_notice(result, notice) << '\n';
-  }
-  print_rest(skipped.size(), kNoticesShown, "and {} more, which --json lists\n");
+  const auto print_notices = [&](std::string_view verb, const std::vector<Notice>& notices) {
+    for (const Notice& notice : notices | std::views::take(kNoticesShown)) {
+      out << verb << ' ' << describe_notice(result, notice) << '\n';
+    }
+    print_rest(notices.size(), kNoticesShown, "and {} more, which --json lists\n");
+  };
+  print_notices("passed over", result.inventory.skipped);
+  print_notices("lost", result.inventory.lost);
   out << summarize_scan(result) << '\n';
 }
 
@@ -155,6 +161,7 @@ void print_json(std::ostream& out, const Result& result) {
   out << head;
   print_list(out, "skipped", inventory.skipped, notice_json);
   print_list(out, "recovered", inventory.recovered, notice_json);
+  print_list(out, "lost", inventory.lost, notice_json);
   print_list(out, "groups", result.findings.groups, group_json);
   print_list(out, "pairs", result.findings.pairs, pair_json);
   out << "}\n";

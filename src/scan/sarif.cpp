@@ -79,11 +79,13 @@ Sarif invocation_of(const Result& result) {
   for (const std::string& warning : result.warnings) {
     notifications.push_back({{"level", "warning"}, {"message", {{"text", as_message(warning)}}}});
   }
-  for (const auto& [file, line, reason] : result.inventory.skipped) {
-    notifications.push_back(
-        {{"level", "warning"},
-         {"message", {{"text", as_message(reason)}}},
-         {"locations", Sarif::array({location_of(result, *file, line, line)})}});
+  for (const auto* notices : {&result.inventory.skipped, &result.inventory.lost}) {
+    for (const auto& [file, line, reason] : *notices) {
+      notifications.push_back(
+          {{"level", "warning"},
+           {"message", {{"text", as_message(reason)}}},
+           {"locations", Sarif::array({location_of(result, *file, line, line)})}});
+    }
   }
   return {{"executionSuccessful", true}, {"toolExecutionNotifications", std::move(notifications)}};
 }

@@ -4,6 +4,7 @@ namespace magnet {
 namespace {
 
 using Encodings = SourceFixture;
+using LostFunctions = SourceFixture;
 using MixedLanguages = SourceFixture;
 
 constexpr std::string_view kCFunction = "int f(int *p) { return *p; }";
@@ -23,6 +24,17 @@ TEST_F(Encodings, JsonHasItsOwn) {
   write("data.jsonl", R"({"idx": 1, "func": "void f() {}"})");
   options.encoding = "latin1";
   EXPECT_TRUE(run_is_refused("JSON is always UTF-8"));
+}
+
+TEST_F(LostFunctions, AreCountedAndListed) {
+  write("fragments/a.c",
+        "int f() { return 1; }\nSTART { return 2; }\nint g() {}\nSTOP { return 3; }");
+  write("fragments/b.c", kCFunction);
+  write("test.csv", "a,b,1\n");
+  options.graphs.semantic = Semantic::none;
+  run();
+  EXPECT_EQ(read_manifest(options.out).lost_functions, 2U);
+  EXPECT_NE(read_file(options.out / kRecoveredName).find("no name at line 4"), std::string::npos);
 }
 
 TEST_F(MixedLanguages, FilesThatDifferOnlyInTheirEndingsKeepThem) {

@@ -332,3 +332,13 @@ def test_bad_requests_are_refused(example_model, tmp_path):
         ((example_model, tmp_path, "--csv", example_model / "model.safetensors"), "already uses"),
     ]:
         assert cause in magnet("scan", *words, status=2).stderr
+
+
+def test_lost_functions_are_listed_and_a_header_is_no_failure(example_model, tmp_path):
+    (tmp_path / "a.c").write_text("int f() { return 1; }\nENTRY_POINT { return 2; }\n")
+    (tmp_path / "a.h").write_text("PUBLIC(int) f(void) WARN_UNUSED;\nDECLARE_LIST(a, b)\n")
+    for parsed_files in (2, 0):  # the second scan reads its cache
+        report = scan(example_model, tmp_path)
+        assert report["work"]["parsed_files"] == parsed_files
+        assert (report["files"], report["functions"], report["skipped"]) == (2, 1, [])
+        assert [(notice["file"], notice["line"]) for notice in report["lost"]] == [("a.c", 2)]

@@ -14,6 +14,7 @@
 #include "base/parallel_for.h"
 #include "base/random.h"
 #include "graphs/front_end.h"
+#include "graphs/lost_function.h"
 #include "graphs/semantic/llvm_reader.h"
 #include "graphs/source_file.h"
 
@@ -177,6 +178,7 @@ void GraphStage::collect_outcomes(const OutputFolder& out, Manifest& manifest) {
       stored_as_.push_back(manifest.fragments);
       ++(has_graphs(outcome.status) ? manifest.fragments : manifest.skipped);
       if (outcome.status == ParseStatus::recovered) ++manifest.recovered;
+      if (has_graphs(outcome.status)) manifest.lost_functions += count_losses(outcome.reason);
       if (!outcome.why_no_semantic_graph.empty()) ++manifest.without_semantic_graph;
       outcomes_.push_back(std::move(outcome));
     }

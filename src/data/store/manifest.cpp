@@ -37,6 +37,7 @@ Manifest parse_manifest(const Json& json) {
   manifest.options = json.at("options").dump();
   manifest.fragments = json.at("fragments");
   manifest.recovered = json.at("recovered");
+  manifest.lost_functions = json.value("lost_functions", uint64_t{0});
   manifest.skipped = json.at("skipped");
   manifest.version = json.at("version");
   manifest.without_semantic_graph = json.value("without_semantic_graph", uint64_t{0});
@@ -134,6 +135,7 @@ Json summarize(const Manifest& manifest) {
           {"options", Json::parse(manifest.options)},
           {"fragments", manifest.fragments},
           {"recovered", manifest.recovered},
+          {"lost_functions", manifest.lost_functions},
           {"skipped", manifest.skipped},
           {"without_semantic_graph", manifest.without_semantic_graph},
           {"pairs_between_splits", manifest.pairs_between_splits},

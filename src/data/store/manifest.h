@@ -52,6 +52,7 @@ struct Manifest {
   std::string options;  // a JSON object
   uint64_t fragments = 0;
   uint64_t recovered = 0;
+  uint64_t lost_functions = 0;  // within those
   uint64_t skipped = 0;
   uint64_t without_semantic_graph = 0;  // stored fragments for which one was tried
   // Listed pairs that a new split by fragment or by class put in none of its parts.
