@@ -1,2 +1,5 @@
 add_executable(graphs_benchmark graphs_benchmark.cpp)
 target_link_libraries(graphs_benchmark PRIVATE magnet_graphs)
+
+add_executable(list_functions list_functions.cpp)
+target_link_libraries(list_functions PRIVATE magnet_graphs)
