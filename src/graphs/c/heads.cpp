@@ -166,9 +166,7 @@ struct Specifiers {
         has_built_in_type |=
             keyword == Keyword::computed && !tokens[tokens.past_call(end)].is("::");
         end = tokens.past_call(end);
-      } else if (keyword == Keyword::statement || keyword == Keyword::other) {
-        return;
-      } else if (token.is_word() || token.is("*", "&", "&&", "...", "\"C\"", "\"C++\"")) {
+      } else if (begins_declaration(token) || token.is("*", "&", "&&", "...", "\"C\"", "\"C++\"")) {
         has_built_in_type |= keyword == Keyword::type;
         is_after_type |= keyword == Keyword::type || token.is("*", "&", "&&");
         is_tagged |= keyword == Keyword::tag;
