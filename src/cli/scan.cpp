@@ -50,10 +50,11 @@ void run_scan(ScanArguments& arguments, World& world) {
   const scan::Result result = watched(world, options.model, arguments.timeout_seconds,
                                       [&] { return scan::scan_trees(options, world); });
   if (arguments.exit_code != 0 && result.inventory.files == 0) {
-    throw InputError("no Java, C or C++ file was read, so the check of --exit-code cannot pass");
+    throw InputError("no {} file was read, so the check of --exit-code cannot pass",
+                     source_language_titles());
   }
-  if (arguments.exit_code != 0 && result.copies_only_in_c) {
-    throw InputError("the check of --exit-code cannot pass, since {}", scan::kCopiesOnlyInC);
+  if (arguments.exit_code != 0 && !result.why_only_copies.empty()) {
+    throw InputError("the check of --exit-code cannot pass, since {}", result.why_only_copies);
   }
   if (world.communicator().rank() != 0) return;
 
@@ -90,6 +91,7 @@ void add_search_options(CLI::App& command, scan::Options& options) {
       .add_option("--exclude", options.excludes,
                   "A pattern for names or paths, such as '*Test.java'")
       ->allow_extra_args(false);
+  add_encoding_option(command, options.encoding);
   command.add_flag("--follow-links", options.follow_links, "Also those that lead out of the tree");
   add_count(command, "--min-tokens", options.min_tokens, 0, "Leave out shorter functions");
   add_count(command, "--min-lines", options.min_lines, 0, "The same, with a statement to a line");
@@ -120,7 +122,9 @@ void add_scan_command(CLI::App& app, World& world) {
   scan::Options& options = arguments->options;
   CLI::App* command = app.add_subcommand("scan", "Find clones in a source tree, or between two");
   command->add_option("model", options.model, "A model file or a run folder")->required();
-  command->add_option("trees", options.trees, "A folder of Java, C or C++, and perhaps a second")
+  command
+      ->add_option("trees", options.trees,
+                   fmt::format("A folder of {}, and perhaps a second", source_language_titles()))
       ->expected(1, 2)
       ->allow_extra_args(false)
       ->required();

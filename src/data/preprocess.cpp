@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -11,33 +12,51 @@
 #include "base/random.h"
 #include "data/stages/graph_stage.h"
 #include "data/stages/pair_stage.h"
+#include "graphs/front_end.h"
 #include "graphs/semantic/llvm_reader.h"
 
 namespace magnet {
 namespace {
 
+std::string_view name_of_language(Language language) {
+  return kLanguageNames[static_cast<size_t>(language)];
+}
+
+std::string_view title_of_language(Language language) {
+  return front_end(language).title;
+}
+
 std::vector<std::string_view> names_of(const std::set<Language>& languages,
-                                       std::span<const std::string_view> names) {
-  std::vector<std::string_view> found;
-  found.reserve(languages.size());
-  for (const Language language : languages) found.push_back(names[static_cast<size_t>(language)]);
-  return found;
+                                       std::string_view (*name_of_one)(Language)) {
+  std::vector<std::string_view> names(languages.size());
+  std::ranges::transform(languages, names.begin(), name_of_one);
+  return names;
+}
+
+void check_language(const FrontEnd& language, const GraphOptions& options) {
+  if (options.rename_locals && language.rename_locals == nullptr) {
+    throw InputError("--rename-locals does not work on {}", language.title);
+  }
+  if (options.semantic == Semantic::required && language.semantic_source == SemanticSource::none) {
+    throw InputError("{} has no semantic graphs, so they cannot be required", language.title);
+  }
+  const bool needs_llvm = language.semantic_source == SemanticSource::ir ||
+                          (language.semantic_source == SemanticSource::compiler &&
+                           options.semantic == Semantic::required);
+  if (needs_llvm && llvm_version().empty()) {
+    throw InputError("these semantic graphs need LLVM, and this magnet was built without it");
+  }
 }
 
 // Gives each fragment its language, and returns those that occur.
 std::set<Language> settle_languages(const PreprocessOptions& options, FragmentTable& fragments) {
-  const Language guess = guess_language(fragments);
+  const Language guess = guess_language(fragments, options.encoding);
   std::set<Language> languages;
   for (uint32_t i = 0; i < fragments.size(); ++i) {
     fragments.set_language(i, options.language.value_or(fragments[i].language.value_or(guess)));
     languages.insert(*fragments[i].language);
   }
-  if (languages == std::set{Language::java}) return languages;
-  if (options.graphs.rename_locals) throw InputError("--rename-locals works on Java only");
-  if (llvm_version().empty() &&
-      (options.graphs.semantic == Semantic::required || languages.contains(Language::llvm))) {
-    throw InputError("these semantic graphs need LLVM, and this magnet was built without it");
-  }
+  for (const Language language : languages) check_language(front_end(language), options.graphs);
   return languages;
 }
 
@@ -56,6 +75,8 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   for (const auto& [split, most] : splits.max_pairs) json["max_pairs"][key(split)] = most;
   for (const auto& [split, share] : splits.clone_share) json["clone_share"][key(split)] = share;
   if (!options.class_file.empty()) json["class_file"] = options.class_file.filename();
+  if (!options.encoding.empty()) json["encoding"] = options.encoding;
+  if (options.include_internal) json["include_internal"] = true;
   if (splits.overlap) json["overlap"] = true;
   json["skip_unknown"] = splits.skip_unknown;
   json["max_source_bytes"] = options.graphs.max_source_bytes;
@@ -63,7 +84,7 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   json["max_flow_edges"] = options.graphs.max_flow_edges;
   json["basic_blocks"] = options.graphs.basic_blocks;
   json["rename_locals"] = options.graphs.rename_locals;
-  json["languages"] = names_of(languages, kLanguageNames);
+  json["languages"] = names_of(languages, name_of_language);
   json["semantic"] = kSemanticNames[static_cast<size_t>(options.graphs.semantic)];
   if (!options.compiler.dialects.empty()) json["dialects"] = options.compiler.dialects;
   if (!options.compiler.flags.empty()) json["compiler_flags"] = options.compiler.flags;
@@ -84,15 +105,20 @@ uint64_t hash_names(const FragmentTable& fragments) {
 
 void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   // All input is read once before anything is written, so a fault leaves an old data set whole.
-  Corpus corpus = read_corpus(options.source, options.layout);
+  Corpus corpus =
+      read_corpus(options.source, options.layout, {options.language, options.include_internal});
+  if (!options.encoding.empty() && corpus.is_json) {
+    throw InputError("--encoding does not apply to the layout {}, since JSON is always UTF-8",
+                     corpus.layout);
+  }
   const std::set<Language> languages = settle_languages(options, corpus.fragments);
   if (!options.class_file.empty()) read_classes(options.class_file, corpus.fragments);
   log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
-           corpus.fragments.size(), fmt::join(names_of(languages, kLanguageTitles), " and "),
+           corpus.fragments.size(), fmt::join(names_of(languages, title_of_language), " and "),
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};
-  GraphStage graphs(corpus.fragments, options.graphs, options.compiler, workers);
+  GraphStage graphs(corpus.fragments, options.graphs, options.encoding, options.compiler, workers);
   PairStage pairs(plan.splits, corpus.fragments, graphs, workers);
 
   Manifest manifest;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graphs/fragment.h"
+#include "graphs/lost_function.h"
 
 namespace magnet {
 
@@ -23,9 +24,10 @@ struct FileDefinitions {
   ParseStatus status = ParseStatus::clean;
   std::string reason;
   std::vector<Definition> found;  // in the order of their starts
+  std::vector<LostFunction> lost = {};
 };
 
-// Of Java, C or C++. One that lies within another is listed too.
+// The language must have source text. One that lies within another is listed too.
 FileDefinitions find_definitions(std::string_view source, const GraphOptions& options);
 
 }  // namespace magnet

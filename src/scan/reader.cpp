@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "graphs/front_end.h"
 
 namespace magnet::scan {
 namespace {
@@ -18,7 +19,7 @@ bool reads_semantic_graphs(const LoadedModel& model) {
 }
 
 std::string_view title_of(Language language) {
-  return kLanguageTitles[static_cast<size_t>(language)];
+  return front_end(language).title;
 }
 
 }  // namespace
@@ -30,8 +31,27 @@ GraphOptions graph_options_for(const LoadedModel& model, Language language) {
           .rename_locals = model.reading.rename_locals};
 }
 
-bool needs_compiler(const LoadedModel& model, Language language) {
-  return language != Language::java && reads_semantic_graphs(model);
+bool reads_functions(const LoadedModel& model, Language language) {
+  return front_end(language).semantic_source == SemanticSource::steps ||
+         !reads_semantic_graphs(model);
+}
+
+std::string explain_unread(const std::set<Language>& languages) {
+  std::vector<std::string_view> compiled, others;
+  for (const Language language : languages) {
+    const bool is_compiled = front_end(language).semantic_source == SemanticSource::compiler;
+    (is_compiled ? compiled : others).push_back(title_of(language));
+  }
+  std::vector<std::string> causes;
+  if (!compiled.empty()) {
+    causes.push_back(fmt::format("reads {} only once compiled, and a scan builds nothing",
+                                 fmt::join(compiled, " and ")));
+  }
+  if (!others.empty()) causes.push_back(fmt::format("cannot read {}", fmt::join(others, " or ")));
+  return fmt::format(
+      "the model {}: only exact and renamed copies are found there. Scan with a MAGNET model, or "
+      "with --weakest T2",
+      fmt::join(causes, "; and it "));
 }
 
 std::vector<std::string> warn_of_languages(const LoadedModel& model,
@@ -54,7 +74,10 @@ std::vector<std::string> warn_of_languages(const LoadedModel& model,
 
 Language language_as_known(const LoadedModel& model, const std::filesystem::path& file,
                            Language language) {
-  return file.extension() == ".h" && knows(model, Language::c) ? Language::c : language;
+  for (const Language known : model.reading.languages) {
+    if (is_header_of(known, file)) return known;
+  }
+  return language;
 }
 
 }  // namespace magnet::scan
