@@ -11,6 +11,7 @@ from pathlib import Path
 
 import program
 import pytest
+from machine import require
 
 GPU_BUILD = Path(os.environ.get("MAGNET_GPU_BUILD", program.ROOT / "build/emulated")).resolve()
 CPU, CUDA = "train.device=cpu", "train.device=cuda"
@@ -42,9 +43,9 @@ def require_emulator():
 @contextlib.contextmanager
 def gpu_build():
     """Makes `program` run that build."""
-    if what_a_rank_sees() is None:
-        reason = f"needs a GPU, or `make emulated`: {GPU_BUILD} has none"
-        (pytest.fail if os.environ.get("MAGNET_REQUIRE_GPU") else pytest.skip)(reason)
+    reason = f"needs a GPU, or `make emulated`: {GPU_BUILD} has none"
+    assert what_a_rank_sees() or not os.environ.get("MAGNET_REQUIRE_GPU"), reason
+    require(what_a_rank_sees(), reason)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(program, "BUILD", GPU_BUILD)
         patch.delenv("SLURM_JOB_ID", raising=False)  # two ranks may have to share a GPU
