@@ -15,9 +15,9 @@ namespace {
 
 Decoded run_iconv(std::string_view bytes, const std::string& encoding) {
   // To iconv, no name means the locale's encoding, and a slash starts options that drop text.
-  iconv_t opened = nullptr;
-  if (encoding.empty() || encoding.find('/') != std::string::npos ||
-      reinterpret_cast<intptr_t>(opened = iconv_open("UTF-8", encoding.c_str())) == -1) {
+  const bool is_name = !encoding.empty() && encoding.find('/') == std::string::npos;
+  iconv_t opened = is_name ? iconv_open("UTF-8", encoding.c_str()) : nullptr;
+  if (!is_name || reinterpret_cast<intptr_t>(opened) == -1) {
     throw InputError("{:?} is not an encoding; `iconv --list` names them", encoding);
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
