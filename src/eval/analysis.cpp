@@ -56,7 +56,10 @@ Json mistakes_among(bool clones, const ScoredPairs& scored, double threshold, co
 }  // namespace
 
 Json figures(const Confusion& counts) {
-  return {{"precision", counts.precision()}, {"recall", counts.recall()}, {"f1", counts.f1()}};
+  const auto share_of = [](double whole, double share) { return whole > 0 ? Json(share) : Json(); };
+  return {{"precision", share_of(counts.tp + counts.fp, counts.precision())},
+          {"recall", share_of(counts.tp + counts.fn, counts.recall())},
+          {"f1", share_of(counts.tp + counts.fp + counts.fn, counts.f1())}};
 }
 
 Json intervals(const ScoredPairs& scored, double threshold, std::optional<double> clone_share) {

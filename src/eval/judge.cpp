@@ -36,6 +36,14 @@ Report Judge::report(const std::string& split, double threshold) {
   const Dataset& data = packer_.data();
   const ScoredPairs& scored = scores(split);
   Report report{split, measure(scored, threshold), data.split(split).lost_pairs};
+  const Metrics& counts = report.metrics;
+  if (counts.tp + counts.fn == 0) {
+    log_warning("split {} has no clones among its {} pairs, so it gives no recall", split,
+                counts.pairs());
+  }
+  if (counts.tp + counts.fp == 0) {
+    log_warning("no pair of split {} is reported as a clone, so it gives no precision", split);
+  }
   if (scored.pairs.empty()) return report;
   Json& more = report.analysis;
   const bool has_both = data.split(split).has_both_labels();

@@ -6,6 +6,8 @@
 #include <ostream>
 
 #include "base/files.h"
+#include "base/table.h"
+#include "eval/analysis.h"
 #include "eval/tables.h"
 
 namespace magnet {
@@ -22,6 +24,10 @@ void write_pairs(const std::filesystem::path& path, const Dataset& data, const S
   });
 }
 
+std::string figure_text(const Metrics& metrics, const char* name) {
+  return cell_text(figures(metrics.confusion()).at(name));
+}
+
 }  // namespace
 
 nlohmann::ordered_json Report::to_json() const {
@@ -32,18 +38,13 @@ nlohmann::ordered_json Report::to_json() const {
     entry = {{"pairs", type.pairs}, {"found", type.found}, {"recall", nullptr}};
     if (type.pairs > 0) entry["recall"] = type.recall();
   }
-  nlohmann::ordered_json json = {{"split", split},
-                                 {"pairs", metrics.pairs()},
-                                 {"not_scored", not_scored},
-                                 {"tp", metrics.tp},
-                                 {"fp", metrics.fp},
-                                 {"fn", metrics.fn},
-                                 {"tn", metrics.tn},
-                                 {"precision", metrics.precision()},
-                                 {"recall", metrics.recall()},
-                                 {"f1", metrics.f1()},
-                                 {"threshold", metrics.threshold},
-                                 {"by_type", by_type}};
+  nlohmann::ordered_json json = {{"split", split},           {"pairs", metrics.pairs()},
+                                 {"not_scored", not_scored}, {"tp", metrics.tp},
+                                 {"fp", metrics.fp},         {"fn", metrics.fn},
+                                 {"tn", metrics.tn}};
+  json.update(figures(metrics.confusion()));
+  json["threshold"] = metrics.threshold;
+  json["by_type"] = by_type;
   json.update(analysis);
   return json;
 }
@@ -54,10 +55,9 @@ std::string Report::to_text() const {
   if (not_scored > 0) {
     text += fmt::format("{} more pairs were not scored: preprocessing left them out\n", not_scored);
   }
-  text +=
-      fmt::format("precision {:.4f}  recall {:.4f}  F1 {:.4f}  (tp {}, fp {}, fn {}, tn {})\n\n",
-                  metrics.precision(), metrics.recall(), metrics.f1(), metrics.tp, metrics.fp,
-                  metrics.fn, metrics.tn);
+  text += fmt::format("precision {}  recall {}  F1 {}  (tp {}, fp {}, fn {}, tn {})\n\n",
+                      figure_text(metrics, "precision"), figure_text(metrics, "recall"),
+                      figure_text(metrics, "f1"), metrics.tp, metrics.fp, metrics.fn, metrics.tn);
   constexpr std::string_view kRow = "{:<5}{:>10}{:>10}{:>9}\n";
   text += fmt::format(kRow, "type", "clones", "found", "recall");
   for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
@@ -70,8 +70,8 @@ std::string Report::to_text() const {
 }
 
 std::string Report::to_line() const {
-  std::string line = fmt::format("{}  P {:.4f}  R {:.4f}  F1 {:.4f} ", split, metrics.precision(),
-                                 metrics.recall(), metrics.f1());
+  std::string line = fmt::format("{}  P {}  R {}  F1 {} ", split, figure_text(metrics, "precision"),
+                                 figure_text(metrics, "recall"), figure_text(metrics, "f1"));
   for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
     const TypeRecall& type = metrics.by_type[i];
     line += fmt::format(" {} {}/{}", kCloneTypeNames[i], type.found, type.pairs);

@@ -87,7 +87,9 @@ Chart pr_chart(const Json& result) {
   const Json& curve = result["pr_curve"];
   for (size_t i = 0; i < curve.at("recall").size(); ++i)
     chart.series[0].points.push_back({curve["recall"][i], curve.at("precision").at(i)});
-  chart.series[1].points.push_back({result.at("recall"), result.at("precision")});
+  if (!result.at("precision").is_null()) {
+    chart.series[1].points.push_back({result.at("recall"), result.at("precision")});
+  }
   return chart;
 }
 

@@ -92,5 +92,18 @@ def test_clones_alone_give_recall_and_nothing_that_needs_other_pairs(run, tmp_pa
     assert "may not be what the model saw" in magnet(*words).stderr
 
 
+@pytest.mark.parametrize("rows", ["search_7b,gcd_8b,0\ngcd_7a,sort_8a,0\n", "a,b,label\n"])
+def test_a_figure_with_nothing_to_count_is_null_and_not_zero(run, tmp_path, rows):
+    (tmp_path / "others.csv").write_text(rows)
+    pairs = f"others={tmp_path / 'others.csv'}"
+    magnet("preprocess", ROOT / "examples/corpus", "--out", tmp_path / "data", "--pairs", pairs)
+    words = ("eval", run, "--data", tmp_path / "data", "--split=others", "--threshold=1")
+    result = magnet_json(*words)
+    assert result["precision"] is result["recall"] is result["f1"] is None
+    shown = magnet(*words)
+    assert "precision -  recall -  F1 -" in shown.stdout
+    assert "gives no recall" in shown.stderr and "gives no precision" in shown.stderr
+
+
 def test_a_brief_report_has_the_counts_alone(run, example_data):
     assert list(magnet_json("eval", run, "--data", example_data, "--brief"))[-1] == "by_type"
