@@ -33,7 +33,8 @@ requirements:
     - fmt
     - cli11
     - nlohmann_json
-    - libtree-sitter
+    - libtree-sitter >=0.25
+    - libiconv
     - llvmdev 22.*
     - libfaiss 1.9.* *_cpu
     - xxhash
