@@ -38,7 +38,10 @@ void check_language(const FrontEnd& language, const GraphOptions& options) {
     throw InputError("--rename-locals does not work on {}", language.title);
   }
   if (options.semantic == Semantic::required && language.semantic_source == SemanticSource::none) {
-    throw InputError("{} has no semantic graphs, so they cannot be required", language.title);
+    throw InputError(
+        "{} has no semantic graphs, so they cannot be required; --language leaves out the files of "
+        "other languages",
+        language.title);
   }
   const bool needs_llvm = language.semantic_source == SemanticSource::ir ||
                           (language.semantic_source == SemanticSource::compiler &&

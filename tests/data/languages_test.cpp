@@ -55,6 +55,35 @@ TEST_F(MixedLanguages, NamingOneLeavesTheOthersOut) {
   EXPECT_EQ(Dataset(options.out).fragment_count(), 4U);
 }
 
+TEST_F(MixedLanguages, AScriptDoesNotDisplaceCodeInTextFilesOrHeaders) {
+  options.graphs.semantic = Semantic::none;
+  options.splits.by = SplitBy::given;
+  write("1/split.py", "print(1)");
+  for (const char* ending : {".txt", ".h"}) {
+    for (const std::string name : {"1/a", "1/b", "2/a"})
+      write(name + ending, "#include <a.h>\n" + std::string(kCFunction));
+    for (const auto language : {std::optional<Language>(), std::optional(Language::c)}) {
+      options.language = language;
+      run();
+      EXPECT_EQ(Dataset(options.out).fragment_count(), 3U) << ending;
+    }
+    options.language = Language::python;
+    run();
+    EXPECT_EQ(Dataset(options.out).fragment_count(), 1U) << ending;
+  }
+}
+
+TEST_F(MixedLanguages, ManyNotesDoNotDisplaceClassesOfPython) {
+  for (const std::string name : {"1/a", "1/b", "2/a", "2/b"}) {
+    write(name + ".py", "print(1)");
+    write(name + "-input.txt", "1");
+    write(name + "-output.txt", "1");
+  }
+  options.splits.by = SplitBy::given;
+  run();
+  EXPECT_EQ(pairs_of("all").size(), 6U);
+}
+
 TEST_F(MixedLanguages, ClassesReachAcrossFoldersThatAreNamedAfterLanguages) {
   write("java/sum/1.java", java_method(1));
   write("java/max/1.java", java_method(2));

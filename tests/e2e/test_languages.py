@@ -175,3 +175,13 @@ def test_a_job_that_is_killed_while_it_compiles_leaves_no_temporary_file(tmp_pat
         job.wait(-signal.SIGKILL)
     os.close(writers[0])
     assert list(temporary.iterdir()) == []
+
+
+def test_a_rare_language_among_classes_is_kept_with_a_warning(tmp_path):
+    files = {f"{number % 2}/{number}.java": SUM for number in range(12)}
+    source = write_tree(tmp_path / "source", {**files, "1/split.py": "print(1)\n"})
+    command = ("preprocess", source, "--out", tmp_path / "data", "--split-by=given")
+    log = magnet(*command).stderr
+    assert "only 1 of 13 files are Python" in log
+    assert "13 fragments" in log
+    assert "only 1 of" not in magnet(*command, "--language=java").stderr

@@ -57,6 +57,11 @@ std::string read_start(const fs::path& path, size_t max_bytes) {
   return text;
 }
 
+bool is_header(const fs::path& file) {
+  const std::optional<Language> language = language_of(file);
+  return language && is_header_of(*language, file);
+}
+
 // For a source that also holds its scripts, say. Endings may lie, so where none fits, all stay.
 void keep_family_of(Language wanted, Paths& files) {
   const auto fits = [&](const fs::path& file) {
@@ -69,15 +74,54 @@ void keep_family_of(Language wanted, Paths& files) {
     log_warning("passing over {} files that are not {}", others, front_end(wanted).title);
 }
 
+// A data set whose code lies in text files or headers may come with the scripts that made it.
+void drop_scripts(Paths& files) {
+  const auto is_script = [](const fs::path& file) { return language_of(file) == Language::python; };
+  const auto is_loose = [](const fs::path& file) { return is_text(file) || is_header(file); };
+  const auto is_other_code = [&](const fs::path& file) {
+    return is_code(file) && !is_script(file) && !is_header(file);
+  };
+  const auto scripts = std::ranges::count_if(files, is_script);
+  if (scripts == 0 || scripts >= std::ranges::count_if(files, is_loose) ||
+      std::ranges::any_of(files, is_other_code)) {
+    return;
+  }
+  // Several in each of two folders are classes, however many notes lie beside them.
+  std::map<fs::path, size_t> by_folder;
+  size_t classes = 0;
+  for (const fs::path& file : files) {
+    if (is_script(file) && ++by_folder[file.parent_path()] == 2) ++classes;
+  }
+  if (classes > 1) return;
+  const std::string example = *std::ranges::find_if(files, is_script);
+  log_warning("passing over {} scripts, such as {:?}; --language python reads them instead",
+              std::erase_if(files, is_script), example);
+}
+
+// Such files are more often tools than fragments, and would be paired with all the others.
+void warn_of_rare_languages(const Paths& files) {
+  constexpr size_t kRareBelowOneIn = 10;
+  std::map<Language, std::vector<const fs::path*>> by_family;
+  for (const fs::path& file : files) {
+    if (const auto language = language_of(file))
+      by_family[front_end(*language).family].push_back(&file);
+  }
+  for (const auto& [family, members] : by_family) {
+    if (members.size() * kRareBelowOneIn >= files.size()) continue;
+    log_warning(
+        "only {} of {} files are {}, such as {:?}: if they are no fragments, name the language of "
+        "the others with --language",
+        members.size(), files.size(), front_end(family).title, members.front()->native());
+  }
+}
+
 // Beside code, text files are notes unless `pairs_name_files`.
 // Headers are fragments only where there is no other code.
 void keep_code(Paths& files, bool pairs_name_files, const Selection& selection) {
   if (selection.language) keep_family_of(*selection.language, files);
+  if (selection.language ? selection.language != Language::python : !pairs_name_files)
+    drop_scripts(files);
   const bool has_code = std::ranges::any_of(files, is_code);
-  const auto is_header = [](const fs::path& file) {
-    const std::optional<Language> language = language_of(file);
-    return language && is_header_of(*language, file);
-  };
   if (std::ranges::count_if(files, is_header) < std::ranges::count_if(files, is_code))
     std::erase_if(files, is_header);
   const auto is_other = [&](const fs::path& file) {
@@ -186,6 +230,7 @@ Corpus read_class_folders(const fs::path& source, const Selection& selection) {
   Paths files;
   for (const fs::path& folder : sub_folders(source)) collect_files(folder, files);
   keep_code(files, false, selection);
+  warn_of_rare_languages(files);
   Corpus corpus;
   add_files(files, source, corpus.fragments);
   std::vector<uint32_t> members(files.size());
