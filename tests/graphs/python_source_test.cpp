@@ -96,6 +96,19 @@ TEST(PythonSource, ABrokenStatementCostsOnlyItself) {
             ParseStatus::unparsable);
 }
 
+TEST(PythonSource, AFunctionWithABrokenHeadIsCountedAsLost) {
+  for (const char* head : {"def b(:", "def b()", "async  def b(x, 'y):"}) {
+    const FileDefinitions definitions = find_definitions(
+        fmt::format(
+            "def a():\n  default = '''\ndef text():'''\n{}\n  return 2\nasync def c():\n  pass",
+            head),
+        kAsPython);
+    EXPECT_EQ(definitions.found.size(), 2U) << head;
+    EXPECT_TRUE(definitions.reason.ends_with("; 1 function(s) lost: b at line 4"))
+        << head << definitions.reason;
+  }
+}
+
 TEST(PythonSource, CloneTypesSeeBlocksButNotTheirLayout) {
   const char* original = "def f(a):\n    if a:\n        g(1)\n        h('x')\n    return a";
   EXPECT_EQ(

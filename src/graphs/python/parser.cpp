@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <utility>
 
 #include "graphs/oversized.h"
@@ -164,6 +165,35 @@ SyntaxTree parse_around_errors(SourceText source) {
   return best;
 }
 
+// Cuts `word` and the blanks after it from the start of `text`, if both are there.
+bool take_keyword(std::string_view& text, std::string_view word) {
+  const size_t next = std::min(text.find_first_not_of(" \t", word.size()), text.size());
+  if (!text.starts_with(word) || next == word.size()) return false;
+  text.remove_prefix(next);
+  return true;
+}
+
+// The statements that begin with `def`, but for which the tree has no function.
+std::vector<LostFunction> find_lost_functions(const SyntaxTree& tree,
+                                              std::span<const uint32_t> line_starts) {
+  std::set<size_t> found;  // the offsets of their names
+  for (const SyntaxNode& node : tree.root().subtree()) {
+    const SyntaxNode* name = node.is("function_definition") ? node.child("name") : nullptr;
+    if (name != nullptr) found.insert(name->text.data() - tree.text->data());
+  }
+  std::vector<LostFunction> lost;
+  std::string text = *tree.text;
+  for (const LogicalLine& line : join_logical_lines(text)) {
+    std::string_view rest = std::string_view(text).substr(line.start, line.end - line.start);
+    take_keyword(rest, "async");
+    if (!take_keyword(rest, "def") || found.contains(line.end - rest.size())) continue;
+    const auto number = std::ranges::upper_bound(line_starts, line.start) - line_starts.begin();
+    lost.push_back(
+        {as_token(rest.substr(0, rest.find_first_of("([: \t"))), static_cast<uint32_t>(number)});
+  }
+  return lost;
+}
+
 }  // namespace
 
 SyntaxTree parse(std::string_view bytes, size_t max_nodes) {
@@ -174,6 +204,7 @@ SyntaxTree parse(std::string_view bytes, size_t max_nodes) {
   tree.nodes = Reshaper(tree, *text, source.line_starts).reshape();
   tree.text = std::move(text);
   if (count_named_nodes(tree.root()) > max_nodes) throw Oversized(max_nodes, "syntax nodes");
+  if (tree.damage > 0) tree.lost = find_lost_functions(tree, source.line_starts);
   return tree;
 }
 
