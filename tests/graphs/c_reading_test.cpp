@@ -349,8 +349,10 @@ TEST(CReading, WhatDefeatsTheParserIsLostAlone) {
 }
 
 TEST(CReading, AHeaderWithNoFunctionsIsNoFailure) {
-  for (const char* header : {"PUBLIC(int) f(int n) WARN_UNUSED;\nDECLARE_LIST(a, struct b)\n",
-                             "MODULE_NAME(\"a\");\n", "#pragma once\nint x = @;\n"}) {
+  for (const char* header :
+       {"PUBLIC(int) f(int n) WARN_UNUSED;\nDECLARE_LIST(a, struct b)\n", "MODULE_NAME(\"a\");\n",
+        "#pragma once\nint x = @;\n", "X(add, 1)\nX(sub, 2)\n", "0x1, -2,\n3\n",
+        "{\"a\", 1},\n{\"b\", 2},\n", "red,\ngreen\n"}) {
     const FileDefinitions definitions = find_definitions(header, kAsCpp);
     EXPECT_EQ(definitions.status, ParseStatus::clean) << header;
     EXPECT_TRUE(definitions.found.empty()) << header;
@@ -358,6 +360,7 @@ TEST(CReading, AHeaderWithNoFunctionsIsNoFailure) {
     EXPECT_TRUE(has_graphs(parsed.status)) << header;
     EXPECT_TRUE(parsed.functions.empty()) << header;
   }
+  EXPECT_EQ(find_definitions("Well, no code here", kAsCpp).status, ParseStatus::unparsable);
 }
 
 TEST(CReading, BareStatementsAreOneFunction) {

@@ -29,6 +29,28 @@ void blank_export_macros(const Tokens& tokens, std::string& text) {
   }
 }
 
+// Whether these are rows that another file includes: values, names or calls of a macro.
+bool is_list_of_rows(const Tokens& tokens) {
+  size_t rows = 0;
+  for (size_t at = 0; at < tokens.size();
+       at = tokens[at].is_word() ? tokens.past_call(at) : tokens.past(at)) {
+    const Token& token = tokens[at];
+    if (token.is(",", "-") || token.is_directive()) continue;
+    const bool is_row =
+        token.is_word()
+            ? is_name(token) &&
+                  (tokens.opens(at + 1, "(") ||
+                   (token.starts_line && (tokens[at + 1].is(",") || tokens[at - 1].is(","))))
+            : token.kind == Token::Kind::literal || tokens.opens(at, "{");
+    if (!is_row) return false;
+    ++rows;
+  }
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].is(";")) return false;
+  }
+  return rows > 1;
+}
+
 class FileParser {
  public:
   FileParser(SourceText source, Language language, size_t max_nodes)
@@ -45,6 +67,7 @@ class FileParser {
     note_damage({{}, unbalanced_line > 0 ? 1U : 0U, unbalanced_line});
     match_brackets(tokens);
 
+    const bool is_list = is_list_of_rows(tokens);
     const Outline outline = read_outline(tokens, readings.macros);
     parse_functions(tokens, outline);
     for (size_t index = 1; index < readings.all.size(); ++index) {
@@ -53,9 +76,10 @@ class FileParser {
     assemble(try_to_parse_rest(tokens, outline));
     if (count_named_nodes(tree_.root()) > max_nodes_) throw Oversized(max_nodes_, "syntax nodes");
     reconcile();
-    tree_.only_declares =
-        bodies_.empty() && tree_.lost.empty() && !outline.has_statements &&
+    const bool declares =
+        !outline.has_statements &&
         (outline.has_declarations || outline.has_scopes || readings.has_directives);
+    tree_.only_declares = bodies_.empty() && tree_.lost.empty() && (declares || is_list);
     blank_export_macros(tokens, *text_);
     tree_.text = std::move(text_);
     return std::move(tree_);
