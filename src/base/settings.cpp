@@ -71,8 +71,9 @@ std::string read_yaml_text(const std::filesystem::path& path) {
       if (letter == '[' || letter == '{') ++open_brackets;
       if (letter == ']' || letter == '}') --open_brackets;
     }
-    text.append(line).push_back('\n');
+    text.append(line);
     rest.remove_prefix(line.size());
+    if (!rest.empty()) text.push_back('\n');
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(rest.size(), 1));
   }
   return text;

@@ -26,8 +26,8 @@ std::vector<int> deal_gpus(const std::vector<std::vector<uint64_t>>& seen) {
 
 GpuChoice choose_gpu(Communicator& host) {
   const std::vector<int64_t> counts = all_gather(host, visible_gpus());
-  std::vector<Gpu> own;
-  for (int index = 0; index < visible_gpus(); ++index) own.push_back(describe_gpu(index));
+  std::vector<Gpu> own(visible_gpus());
+  for (int index = 0; index < std::ssize(own); ++index) own[index] = describe_gpu(index);
   std::vector<std::vector<uint64_t>> seen(host.size());
   for (int64_t index = 0; index < std::ranges::max(counts); ++index) {
     const std::vector<int64_t> identities =

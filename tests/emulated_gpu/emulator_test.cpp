@@ -1,5 +1,7 @@
 // Planted faults that the emulated GPU must catch, and what only it can measure.
 
+#include <ATen/core/grad_mode.h>
+
 #include <csignal>
 
 #include "emulated_gpu/emulated_gpu.h"

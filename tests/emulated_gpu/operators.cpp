@@ -160,6 +160,7 @@ at::Tensor empty_strided(at::IntArrayRef sizes, at::IntArrayRef strides,
 }
 
 // Only for results that are about to be written: a tensor that grows loses its content.
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the signature is ATen's
 const at::Tensor& resize(const at::Tensor& tensor, at::IntArrayRef sizes,
                          std::optional<at::MemoryFormat> /*format*/) {
   if (tensor.sizes() == sizes) return tensor;
@@ -172,6 +173,7 @@ const at::Tensor& resize(const at::Tensor& tensor, at::IntArrayRef sizes,
   }
   return tensor;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 at::Tensor& copy(at::Tensor& to, const at::Tensor& from, bool non_blocking) {
   if (to.numel() == 0) return to;
