@@ -35,7 +35,7 @@ demo: build
 test: emulated
 	@$(call compile,cpu,cpu)
 	scripts/with-env cpu ctest --test-dir build/cpu --verbose --parallel $$(nproc)
-	scripts/with-env dev pytest
+	scripts/e2e-tests
 
 lint:
 	scripts/lint

@@ -11,6 +11,7 @@ dependencies:
   - cli11
   - nlohmann_json
   - libtree-sitter
+  - libiconv
   - xxhash
   - libcrc32c
   - gtest=1.14  # later builds need the libstdc++ of gcc 14

@@ -30,6 +30,7 @@ WANTED = {
         *("share/openmpi/help-*", "share/prte/*"),
     ],
     "libpmix": ["etc/*.conf", "lib/pmix/*.so", "share/pmix/help-*"],
+    "libiconv": ["include/iconv.h", "lib/libiconv.so*"],
     "hdf5": ["include/*.h", "lib/libhdf5.so*"],
     "fmt": [*LIBRARY, "lib/*.a"],  # its CMake package insists on every library that it lists
     **dict.fromkeys(["cli11", "gtest", "highfive", "libcrc32c", "libtree-sitter"], LIBRARY),
