@@ -2,7 +2,7 @@ magnet_library(data
   SOURCES audit.cpp dataset.cpp description.cpp fragment_list.cpp graph_sizes.cpp pair_order.cpp
           pair_sampling.cpp preprocess.cpp reading.cpp
           samplers/block_sampler.cpp samplers/neighbour_sampler.cpp
-          splits.cpp stored_fragment.cpp
+          splits.cpp semantic_variant.cpp
           sources/bigclonebench_layouts.cpp sources/codexglue_layouts.cpp sources/corpus.cpp
           sources/file_layouts.cpp sources/pair_file.cpp sources/table_reader.cpp sources/text.cpp
           stages/graph_stage.cpp stages/pair_stage.cpp

@@ -189,6 +189,15 @@ const std::string& Dataset::fragment_class(uint32_t index) const {
   return state_->index.classes.at(index);
 }
 
+const std::string& Dataset::fragment_name(uint32_t /*index*/) const {
+  static const std::string kNone;
+  return kNone;
+}
+
+std::vector<uint32_t> Dataset::members_of(const std::string& split) const {
+  return fragments_of(split);
+}
+
 uint64_t Dataset::token_hash(uint32_t index) const {
   return state_->index.token_hashes.at(index);
 }
@@ -197,8 +206,8 @@ uint32_t Dataset::node_count(uint32_t index, View view) const {
   return state_->index.node_counts.at(index * kViewNames.size() + static_cast<size_t>(view));
 }
 
-uint32_t Dataset::variable_count(uint32_t index) const {
-  return state_->index.variable_counts.at(index);
+const FragmentIndex& Dataset::index() const {
+  return state_->index;
 }
 
 std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {

@@ -14,6 +14,7 @@
 
 namespace magnet {
 
+struct FragmentIndex;
 struct FragmentList;
 
 // A preprocessed data set, opened for reading. Any thread may call any method. A missing, damaged
@@ -44,12 +45,14 @@ class Dataset {
   const std::string& fragment_id(uint32_t index) const;
   // Its class or functionality; empty if the source gave none.
   const std::string& fragment_class(uint32_t index) const;
+  // The name of its function, for a fragment of a source tree; otherwise empty.
+  const std::string& fragment_name(uint32_t index) const;
   // Equal for fragments whose tokens are equal.
   uint64_t token_hash(uint32_t index) const;
   // Known without reading the graph.
   uint32_t node_count(uint32_t index, View view) const;
-  // How many nodes of its semantic graph are variables.
-  uint32_t variable_count(uint32_t index) const;
+  // All that is known without reading a graph.
+  const FragmentIndex& index() const;
   std::shared_ptr<const StoredFragment> fragment(uint32_t index) const;
   // The beginning of its code, for people to read. Empty if the data set keeps none.
   std::string excerpt(uint32_t index) const;
@@ -58,8 +61,10 @@ class Dataset {
   bool has_split(const std::string& name) const;
   // An unknown name is an InputError that lists the known ones.
   const SplitInfo& split(const std::string& name) const;
-  // The fragments that the split's pairs name, ascending.
+  // The fragments that the split's pairs name, ascending. Its members, if it has no pairs.
   std::vector<uint32_t> fragments_of(const std::string& split) const;
+  // The fragments that the split lists, ascending. Those of its pairs, if it lists none.
+  std::vector<uint32_t> members_of(const std::string& split) const;
   // Pairs [first, first + count) of the split, in the source's order.
   std::vector<Pair> read_pairs(const std::string& split, uint64_t first, uint64_t count) const;
   // All of them in that order, few in memory at a time.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/semantic_variant.h"
+
 namespace magnet {
 namespace {
 
@@ -35,8 +37,7 @@ std::vector<GraphSize> measure_graphs(const Dataset& data) {
     const auto fragment = data.fragment(index);
     for (size_t view = 0; view < kSemantic; ++view) tallies[view].add((*fragment)[view]);
     for (size_t variant = 0; variant < kVariantNames.size(); ++variant) {
-      tallies[kSemantic + variant].add(as_variant(
-          (*fragment)[kSemantic], data.variable_count(index), static_cast<Variant>(variant)));
+      tallies[kSemantic + variant].add(variant_graph(data, index, static_cast<Variant>(variant)));
     }
   }
   std::vector<GraphSize> sizes;

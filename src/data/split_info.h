@@ -10,6 +10,7 @@ namespace magnet {
 
 struct SplitInfo {
   std::string name;
+  uint64_t members = 0;  // fragments that it lists by themselves, which need no pairs
   uint64_t pairs = 0;
   uint64_t clones = 0;
   // Listed in the source, but left out because a fragment has no graphs or does not exist.

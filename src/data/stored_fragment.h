@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "graphs/graph.h"
-#include "graphs/semantic/semantic_graph.h"
 
 namespace magnet {
 
@@ -19,9 +18,5 @@ struct StoredGraph {
 
 // Indexed by View. A view that the fragment lacks has no nodes.
 using StoredFragment = std::array<StoredGraph, kViewNames.size()>;
-
-// One variant of a semantic graph whose last `variables` nodes are its variables. Each that stays
-// has its type or its name as its kind, and no tokens.
-StoredGraph as_variant(StoredGraph graph, uint32_t variables, Variant variant);
 
 }  // namespace magnet

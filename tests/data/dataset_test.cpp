@@ -8,6 +8,7 @@
 #include "base/parallel_for.h"
 #include "base/random.h"
 #include "data/pair_order.h"
+#include "data/semantic_variant.h"
 #include "data/source_fixture.h"
 #include "data/store/lru_cache.h"
 #include "data/store/output_folder.h"
@@ -73,8 +74,7 @@ TEST_F(Reading, EachVariantComesBackAsBuilt) {
     for (Node& node : built.nodes) {
       if (node.kind == kVariableKind) node = {node.tokens.at(0), {}};
     }
-    expect_equal(as_variant(data.fragment(0)->at(kSemantic), data.variable_count(0), variant),
-                 built, data.strings());
+    expect_equal(variant_graph(data, 0, variant), built, data.strings());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "data/semantic_variant.h"
 #include "models/inputs/offset.h"
 
 namespace magnet {
@@ -93,8 +94,8 @@ Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions o
       block_kind_(std::ranges::find(data.strings(), kBlockKind) - data.strings().begin()) {}
 
 int64_t Packer::node_count(uint32_t fragment, View view) const {
-  const bool drops_variables = view == View::semantic && options_.variant == Variant::operations;
-  return data_.node_count(fragment, view) - (drops_variables ? data_.variable_count(fragment) : 0);
+  return view == View::semantic ? variant_node_count(data_, fragment, options_.variant)
+                                : data_.node_count(fragment, view);
 }
 
 int64_t Packer::node_count(uint32_t fragment) const {

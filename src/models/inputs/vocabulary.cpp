@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "data/semantic_variant.h"
 #include "models/inputs/sub_tokens.h"
 
 namespace magnet {
@@ -96,8 +97,7 @@ std::shared_ptr<const StoredGraph> input_graph(const Dataset& data, uint32_t fra
   const auto stored = data.fragment(fragment);
   const StoredGraph& graph = (*stored)[static_cast<size_t>(view)];
   if (view != View::semantic) return {stored, &graph};
-  return std::make_shared<StoredGraph>(
-      as_variant(graph, data.variable_count(fragment), options.variant));
+  return std::make_shared<StoredGraph>(variant_graph(data, fragment, options.variant));
 }
 
 Vocabulary build_vocabulary(const Dataset& data, const std::string& split,

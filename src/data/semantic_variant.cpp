@@ -1,13 +1,21 @@
-#include "data/stored_fragment.h"
+#include "data/semantic_variant.h"
 
 #include <algorithm>
 
+#include "data/store/shards.h"
 #include "graphs/control_flow.h"
 
 namespace magnet {
 
-StoredGraph as_variant(StoredGraph graph, uint32_t variables, Variant variant) {
-  const size_t first_variable = graph.kinds.size() - variables;
+uint32_t variant_node_count(const Dataset& data, uint32_t fragment, Variant variant) {
+  const uint32_t dropped =
+      variant == Variant::operations ? data.index().variable_counts.at(fragment) : 0;
+  return data.node_count(fragment, View::semantic) - dropped;
+}
+
+StoredGraph variant_graph(const Dataset& data, uint32_t fragment, Variant variant) {
+  StoredGraph graph = (*data.fragment(fragment))[static_cast<size_t>(View::semantic)];
+  const size_t first_variable = variant_node_count(data, fragment, Variant::operations);
   if (variant == Variant::operations) {
     graph.kinds.resize(first_variable);
     graph.edges = bypass_variables(graph.edges, first_variable);
