@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "dist/activity.h"
 #include "eval/scoring.h"
 #include "scan/compare.h"
+#include "train/inheritance.h"
 #include "train/run.h"
 #include "train/train.h"
 
@@ -84,7 +86,9 @@ void train(Job& job, const std::filesystem::path& config, const std::vector<std:
   }
   Settings all = read_yaml_settings(config);
   std::ranges::move(parse_overrides(settings), std::back_inserter(all));
-  magnet::train(TrainConfig(all), job.state().world, makers);
+  const InheritedSettings inherited = inherit_model(std::move(all));
+  if (!inherited.overruled.empty()) log_warning("{}", inherited.overruled);
+  magnet::train(TrainConfig(inherited.settings), job.state().world, makers);
 }
 
 struct Detector::State {

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <sstream>
@@ -64,7 +65,26 @@ std::string checked_choice(const Setting& setting, const std::string& word,
                    setting.key, word, *nearest, fmt::join(choices, ", "));
 }
 
+Schema::Words words_of(std::string list) {
+  std::ranges::replace_if(
+      list, [](char sign) { return std::string_view("[],\"'").find(sign) != std::string::npos; },
+      ' ');
+  std::istringstream words(list);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
 }  // namespace
+
+KeyRules& KeyRules::may_change(Change when, std::function<bool()> only_if) {
+  change_ = when;
+  only_if_ = std::move(only_if);
+  return *this;
+}
+
+KeyRules& KeyRules::inherited(Inherit how) {
+  inherit_ = how;
+  return *this;
+}
 
 void Schema::Integer::set(const Setting& setting) const {
   const auto number = parse_number<int64_t>(setting.value);
@@ -101,37 +121,67 @@ void Schema::Text::set(const Setting& setting) const {
 }
 
 void Schema::List::set(const Setting& setting) const {
-  std::string spaced = setting.value;
-  std::ranges::replace_if(
-      spaced, [](char sign) { return std::string_view("[],\"'").find(sign) != std::string::npos; },
-      ' ');
-  std::istringstream words(spaced);
   field->clear();
-  for (std::string word; words >> word;) {
-    word = checked_choice(setting, word, choices);
+  for (const std::string& given : words_of(setting.value)) {
+    const std::string word = checked_choice(setting, given, choices);
     if (std::ranges::count(*field, word) > 0) throw bad_value(setting, "a list without repeats");
     field->push_back(word);
   }
 }
 
-void Schema::integer(std::string key, int64_t& field, int64_t low, int64_t high) {
-  keys_.push_back({std::move(key), Integer{&field, low, high}});
+void Schema::Reals::set(const Setting& setting) const {
+  field->clear();
+  for (const std::string& word : words_of(setting.value)) {
+    Real{&field->emplace_back(), allowed}.set({setting.key, word, setting.origin});
+  }
 }
 
-void Schema::real(std::string key, double& field, Interval allowed) {
-  keys_.push_back({std::move(key), Real{&field, allowed}});
+void Schema::Paths::set(const Setting& setting) const {
+  const std::string& value = setting.value;
+  const bool in_brackets = value.starts_with('[') && value.ends_with(']');
+  std::istringstream items(in_brackets ? value.substr(1, value.size() - 2) : value);
+  field->clear();
+  for (std::string item; std::getline(items >> std::ws, item, ',');) {
+    item.erase(item.find_last_not_of(' ') + 1);
+    if (!item.empty()) field->push_back(item);
+  }
 }
 
-void Schema::flag(std::string key, bool& field) {
-  keys_.push_back({std::move(key), Flag{&field}});
+KeyRules& Schema::add(std::string key, Binding binding) {
+  return keys_.emplace_back(Key{std::move(key), std::move(binding)}).rules;
 }
 
-void Schema::text(std::string key, std::string& field, Words choices) {
-  keys_.push_back({std::move(key), Text{&field, std::move(choices)}});
+KeyRules& Schema::integer(std::string key, int64_t& field, int64_t low, int64_t high) {
+  return add(std::move(key), Integer{&field, low, high});
 }
 
-void Schema::list(std::string key, Words& field, Words choices) {
-  keys_.push_back({std::move(key), List{&field, std::move(choices)}});
+KeyRules& Schema::real(std::string key, double& field, Interval allowed) {
+  return add(std::move(key), Real{&field, allowed});
+}
+
+KeyRules& Schema::flag(std::string key, bool& field) {
+  return add(std::move(key), Flag{&field});
+}
+
+KeyRules& Schema::text(std::string key, std::string& field, Words choices) {
+  return add(std::move(key), Text{&field, std::move(choices)});
+}
+
+KeyRules& Schema::list(std::string key, Words& field, Words choices) {
+  return add(std::move(key), List{&field, std::move(choices)});
+}
+
+KeyRules& Schema::reals(std::string key, std::vector<double>& field, Interval allowed) {
+  return add(std::move(key), Reals{&field, allowed});
+}
+
+KeyRules& Schema::paths(std::string key, Words& field) {
+  return add(std::move(key), Paths{&field});
+}
+
+const KeyRules* Schema::rules(std::string_view key) const {
+  const auto found = std::ranges::find(keys_, key, &Key::name);
+  return found == keys_.end() ? nullptr : &found->rules;
 }
 
 void Schema::apply(const Settings& settings) const {
@@ -185,6 +235,8 @@ std::string Schema::to_yaml() const {
                           : root[key.name.substr(0, dot)][key.name.substr(dot + 1)];
     if (const auto* real = std::get_if<Real>(&key.binding)) {
       node = fmt::format("{}", *real->field);  // the shortest form that reads back the same
+    } else if (const auto* reals = std::get_if<Reals>(&key.binding)) {
+      node = YAML::Load(fmt::format("[{}]", fmt::join(*reals->field, ", ")));
     } else {
       std::visit([&](const auto& binding) { node = *binding.field; }, key.binding);
       node.SetStyle(YAML::EmitterStyle::Flow);

@@ -98,9 +98,16 @@ Settings parse_overrides(const std::vector<std::string>& words) {
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos) throw InputError("expected key=value, not '{}'", word);
-    settings.push_back({word.substr(0, equals), word.substr(equals + 1), "command line"});
+    settings.push_back({word.substr(0, equals), word.substr(equals + 1), kCommandLine});
   }
   return settings;
+}
+
+std::string last_value(const Settings& settings, std::string_view key, std::string otherwise) {
+  for (const Setting& setting : settings) {
+    if (setting.key == key) otherwise = setting.value;
+  }
+  return otherwise;
 }
 
 Settings settings_from_json(const nlohmann::json& values, const std::string& origin) {

@@ -15,6 +15,8 @@ struct Setting {
   std::string origin;  // where to look for it, such as "fast.yaml:12"
 };
 
+inline constexpr const char* kCommandLine = "command line";  // an origin
+
 // Later entries override earlier ones.
 using Settings = std::vector<Setting>;
 
@@ -26,6 +28,9 @@ Settings read_yaml_settings(const std::filesystem::path& path);
 
 // `key=value` words of a command line. The value is taken literally, so any path will do.
 Settings parse_overrides(const std::vector<std::string>& words);
+
+// The value that `key` ends up with, as the user wrote it, or else `otherwise`.
+std::string last_value(const Settings& settings, std::string_view key, std::string otherwise = "");
 
 // The inverse of Schema::values.
 Settings settings_from_json(const nlohmann::json& values, const std::string& origin);

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "cli/commands.h"
+#include "train/inheritance.h"
 
 namespace magnet {
 namespace {
@@ -43,7 +44,9 @@ void run_train(const TrainArguments& arguments, World& world) {
   Settings settings = read_yaml_settings(arguments.config);
   for (Setting& setting : parse_overrides(arguments.overrides))
     settings.push_back(std::move(setting));
-  const TrainConfig config(settings);
+  const InheritedSettings inherited = inherit_model(std::move(settings));
+  const TrainConfig config(inherited.settings);
+  if (!inherited.overruled.empty()) log_warning("{}", inherited.overruled);
   if (arguments.check) return;
   const std::vector<Report> reports = train_or_exit(config, world);
 

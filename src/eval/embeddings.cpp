@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 #include <ostream>
@@ -41,6 +42,21 @@ struct Ranking {
 
 }  // namespace
 
+std::vector<uint32_t> fragments_in(std::span<const Pair> pairs, std::span<const uint32_t> others) {
+  std::vector<bool> named;
+  const auto name = [&](uint32_t fragment) {
+    if (fragment >= named.size()) named.resize(size_t{fragment} + 1);
+    named[fragment] = true;
+  };
+  for (const Pair& pair : pairs) std::ranges::for_each(std::array{pair.a, pair.b}, name);
+  std::ranges::for_each(others, name);
+  std::vector<uint32_t> fragments;
+  for (uint32_t index = 0; index < named.size(); ++index) {
+    if (named[index]) fragments.push_back(index);
+  }
+  return fragments;
+}
+
 ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> pairs) {
   const int64_t width = embeddings.vectors.size(1);
   const auto* const first = embeddings.vectors.const_data_ptr<float>();
@@ -51,7 +67,9 @@ ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> p
   ScoredPairs scored{std::move(pairs), {}};
   for (const Pair& pair : scored.pairs) {
     const float* a = vector_of(pair.a);
-    scored.scores.push_back(std::transform_reduce(a, a + width, vector_of(pair.b), 0.F));
+    // Rounding can take the cosine of equal vectors just past 1.
+    const float cosine = std::transform_reduce(a, a + width, vector_of(pair.b), 0.F);
+    scored.scores.push_back(std::clamp(cosine, -1.F, 1.F));
   }
   return scored;
 }

@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "data/dataset.h"
@@ -15,6 +16,10 @@ struct Embeddings {
   std::vector<uint32_t> fragments;  // ascending
   at::Tensor vectors;
 };
+
+// Those that the pairs name, and the `others`, ascending.
+std::vector<uint32_t> fragments_in(std::span<const Pair> pairs,
+                                   std::span<const uint32_t> others = {});
 
 // By the cosine, for pairs among those fragments.
 ScoredPairs score_by_embedding(const Embeddings& embeddings, std::vector<Pair> pairs);

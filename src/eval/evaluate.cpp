@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "eval/class_pairs.h"
 #include "eval/judge.h"
 #include "eval/loaded_model.h"
 
@@ -21,7 +22,7 @@ SplitRoles choose_roles(const EvalRequest& request, const Provenance& model, con
       log_warning("twins are sought in this data set's train, which may not be what the model saw");
   }
   if (roles.tuning.empty() && request.split != tuning && data.has_split(tuning) &&
-      data.split(tuning).has_both_labels()) {
+      can_choose_threshold(data, tuning)) {
     roles.tuning = tuning;
   }
   if (roles.tuning.empty() && request.analysis.clone_share > 0) {
@@ -32,13 +33,6 @@ SplitRoles choose_roles(const EvalRequest& request, const Provenance& model, con
 
 }  // namespace
 
-void require_both_labels(const SplitInfo& split) {
-  if (!split.has_both_labels()) {
-    throw InputError("split {} cannot choose a threshold: {} of its {} pairs are clones",
-                     split.name, split.clones, split.pairs);
-  }
-}
-
 Report evaluate(const EvalRequest& request, World& world) {
   const ModelFile file(request.model);
   Dataset data(request.data);
@@ -47,7 +41,7 @@ Report evaluate(const EvalRequest& request, World& world) {
   if (request.tune_on == request.split) {
     throw InputError("split {} cannot choose the threshold by which it is judged", split.name);
   }
-  if (!request.tune_on.empty()) require_both_labels(data.split(request.tune_on));
+  if (!request.tune_on.empty()) require_both_labels(data, request.tune_on);
   if (const double share = request.analysis.clone_share; !(share >= 0 && share < 1))
     throw InputError("--clone-share must lie between 0 and 1, such as 0.137");
   if ((request.analysis.rerank > 0 || !request.embeddings.empty()) &&

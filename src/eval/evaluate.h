@@ -30,7 +30,4 @@ struct EvalRequest {
 // Evaluates a saved model on any data set. A collective.
 Report evaluate(const EvalRequest& request, World& world);
 
-// Throws InputError unless the split has clones and other pairs, as choosing a threshold needs.
-void require_both_labels(const SplitInfo& split);
-
 }  // namespace magnet

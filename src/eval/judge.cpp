@@ -1,8 +1,11 @@
 #include "eval/judge.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "eval/analysis.h"
+#include "eval/class_pairs.h"
 
 namespace magnet {
 
@@ -19,17 +22,26 @@ Judge::Judge(const Model& model, const Packer& packer, const Runtime& runtime,
 
 const ScoredPairs& Judge::scores(const std::string& split) {
   if (const auto kept = scores_.find(split); kept != scores_.end()) return kept->second;
+  std::vector<Pair> pairs = judged_pairs(packer_.data(), split);
+  if (pairs.empty()) return scores_[split];
   const Stopwatch scoring;
-  ScoredPairs scored = score_split(model_, packer_, split, runtime_, scoring_);
-  log_info("scored {} pairs at {:.1f} pairs/s ({})", scored.pairs.size(),
-           static_cast<double>(scored.pairs.size()) / scoring.seconds(), runtime_.describe());
+  ScoredPairs scored =
+      model_.matches() ? score_pairs(model_, packer_, std::move(pairs), split, runtime_, scoring_)
+                       : score_by_embedding(embeddings(split), std::move(pairs));
+  if (!quiet_)
+    log_info("scored {} pairs at {:.1f} pairs/s ({})", scored.pairs.size(),
+             static_cast<double>(scored.pairs.size()) / scoring.seconds(), runtime_.describe());
   return scores_[split] = std::move(scored);
 }
 
 const Embeddings& Judge::embeddings(const std::string& split) {
   if (const auto kept = embeddings_.find(split); kept != embeddings_.end()) return kept->second;
-  return embeddings_[split] = embed_fragments(model_, packer_, packer_.data().fragments_of(split),
-                                              split, runtime_, scoring_);
+  const Dataset& data = packer_.data();
+  std::vector<uint32_t> fragments;
+  std::ranges::set_union(data.fragments_of(split), data.members_of(split),
+                         std::back_inserter(fragments));
+  return embeddings_[split] =
+             embed_fragments(model_, packer_, std::move(fragments), split, runtime_, scoring_);
 }
 
 Report Judge::report(const std::string& split, double threshold) {
@@ -46,7 +58,8 @@ Report Judge::report(const std::string& split, double threshold) {
   }
   if (scored.pairs.empty()) return report;
   Json& more = report.analysis;
-  const bool has_both = data.split(split).has_both_labels();
+  if (data.split(split).pairs == 0) more["pairs_drawn_from_classes"] = true;
+  const bool has_both = counts.tp + counts.fn > 0 && counts.fp + counts.tn > 0;
   if (analysis_.clone_share > 0)
     more["at_clone_share"] = has_both ? at_clone_share(split, threshold) : Json();
   if (analysis_.brief) return report;
@@ -83,9 +96,7 @@ Json Judge::baselines(const std::string& split) {
     tf_idf_.emplace(data, roles_.training.empty() ? std::vector<uint32_t>()
                                                   : data.fragments_of(roles_.training));
   }
-  const auto pairs_of = [&](const std::string& name) {
-    return data.read_pairs(name, 0, data.split(name).pairs);
-  };
+  const auto pairs_of = [&](const std::string& name) { return judged_pairs(data, name); };
   const auto entry = [&](const std::function<ScoredPairs(const std::string&)>& score) {
     const ScoredPairs scored = score(split);
     Json json = {
@@ -99,9 +110,8 @@ Json Judge::baselines(const std::string& split) {
     return json;
   };
 
-  const SplitInfo& info = data.split(split);
-  const Confusion everything{.tp = static_cast<double>(info.clones),
-                             .fp = static_cast<double>(info.pairs - info.clones)};
+  Confusion everything;
+  for (const Pair& pair : scores(split).pairs) ++everything.cell(pair.clone, true);
   Json json = {{"tuned_on", roles_.tuning.empty() ? Json() : Json(roles_.tuning)}};
   json["always_clone"] = figures(everything);
   json["always_clone"]["average_precision"] = everything.precision();

@@ -22,7 +22,12 @@ class Judge {
   Judge(const Model& model, const Packer& packer, const Runtime& runtime, ScoringOptions scoring,
         AnalysisOptions analysis, SplitRoles roles);
 
+  // Leaves the speed of scoring out of the log.
+  void keep_quiet() { quiet_ = true; }
+
+  // Of judged_pairs().
   const ScoredPairs& scores(const std::string& split);
+  // Of the split's members, and the fragments of its pairs.
   const Embeddings& embeddings(const std::string& split);
   Report report(const std::string& split, double threshold);
 
@@ -39,6 +44,7 @@ class Judge {
   ScoringOptions scoring_;
   AnalysisOptions analysis_;
   SplitRoles roles_;
+  bool quiet_ = false;
   std::map<std::string, ScoredPairs> scores_;
   std::map<std::string, Embeddings> embeddings_;
   std::optional<TfIdf> tf_idf_;

@@ -11,8 +11,8 @@ struct ScoringOptions {
   int64_t memory_mb = 4096;  // for the encodings that a rank keeps
 
   void declare(Schema& schema) {
-    schema.integer("eval.batch_nodes", batch_nodes, 0, 1 << 24);
-    schema.integer("eval.memory_mb", memory_mb, 1);
+    schema.integer("eval.batch_nodes", batch_nodes, 0, 1 << 24).may_change(Change::in_sweep);
+    schema.integer("eval.memory_mb", memory_mb, 1).may_change(Change::in_sweep);
   }
 };
 
@@ -26,10 +26,10 @@ struct AnalysisOptions {
   int64_t rerank = 0;        // how many of a query's nearest the whole model then orders
 
   void declare(Schema& schema) {
-    schema.flag("eval.brief", brief);
-    schema.real("eval.clone_share", clone_share, kShareBelowOne);
-    schema.integer("eval.queries", queries, 1);
-    schema.integer("eval.rerank", rerank, 0, kMostReranked);
+    schema.flag("eval.brief", brief).may_change(Change::on_resume);
+    schema.real("eval.clone_share", clone_share, kShareBelowOne).may_change(Change::on_resume);
+    schema.integer("eval.queries", queries, 1).may_change(Change::on_resume);
+    schema.integer("eval.rerank", rerank, 0, kMostReranked).may_change(Change::on_resume);
   }
 };
 

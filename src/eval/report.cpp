@@ -52,6 +52,9 @@ nlohmann::ordered_json Report::to_json() const {
 std::string Report::to_text() const {
   std::string text = fmt::format("{}: {} pairs, {} clones, threshold {:.4f}\n", split,
                                  metrics.pairs(), metrics.tp + metrics.fn, metrics.threshold);
+  if (analysis.contains("pairs_drawn_from_classes")) {
+    text += "the split lists no pairs, so these were drawn from its classes\n";
+  }
   if (not_scored > 0) {
     text += fmt::format("{} more pairs were not scored: preprocessing left them out\n", not_scored);
   }

@@ -11,13 +11,12 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "models/feeder.h"
+#include "runtime/capacity.h"
 #include "runtime/out_of_memory.h"
 
 namespace magnet {
 namespace {
 
-// A CPU wants activations that stay in its cache.
-constexpr int64_t kCpuBatchNodes = 2048;
 constexpr int64_t kMostTileNodes = int64_t{1} << 30;
 // Encoding a fragment costs about as much as projecting it this many times.
 constexpr int64_t kProjectionsInAnEncoding = 5;
@@ -56,21 +55,16 @@ class Scorer {
         runtime_(runtime),
         placement_(runtime.placement()),
         feeder_(packer, placement_) {
-    int64_t budget = options.memory_mb << 20;
-    int64_t suited = kCpuBatchNodes;
-    if (placement_.device.is_cuda()) {
-      // A quarter for the encodings, a quarter for the graphs, and half for a batch.
-      const int64_t free = runtime.free_device_bytes();
-      budget = std::min(budget, free / 4);
-      suited = gpu_pass_nodes(free / 2, model.node_bytes().scoring);
-      // Other models pack a fragment only once anyway.
-      if (packer.options().pair_edges) resident_bytes_ = budget;
-    }
+    const auto [suited, budget] =
+        scoring_capacity(runtime, model.node_bytes().scoring, options.memory_mb << 20);
+    // Other models pack a fragment only once anyway.
+    if (packer.options().edges == Edges::typed)
+      resident_bytes_ = std::min(budget, room_for_graphs(runtime));
     fitting_nodes_ = batch_nodes_ = options.batch_nodes > 0 ? options.batch_nodes : suited;
-    const at::Tensor states = at::zeros({1, model.encoding_width()}, placement_.activations);
+    const at::Tensor states = at::zeros(
+        {1, model.encoding_width()}, at::device(placement_.device).dtype(placement_.activations));
     size_t node_bytes = states.nbytes();
     tile_nodes_ = std::min<int64_t>(budget / node_bytes, kMostTileNodes);
-    if (placement_.device.is_cuda()) return;
     for (const at::Tensor& part : model.project(states)) node_bytes += part.nbytes();
     projected_tile_nodes_ = std::min<int64_t>(budget / node_bytes, kMostTileNodes);
   }
@@ -78,12 +72,7 @@ class Scorer {
   // Groups pairs, by index, so that the encodings that a group needs fit in memory: the fragments
   // are cut into blocks of half the budget, and a group is the pairs between two blocks.
   std::vector<std::vector<size_t>> tiles(const std::vector<Pair>& pairs) const {
-    std::vector<bool> named(packer_.data().fragment_count());
-    for (const Pair& pair : pairs) named[pair.a] = named[pair.b] = true;
-    std::vector<uint32_t> fragments;
-    for (uint32_t index = 0; index < named.size(); ++index) {
-      if (named[index]) fragments.push_back(index);
-    }
+    const std::vector<uint32_t> fragments = fragments_in(pairs);
     const auto nodes = [&](size_t at) { return packer_.node_count(fragments[at]); };
     const auto blocks_within = [&](int64_t limit) {
       const std::vector<size_t> whole = cut_into_runs(fragments.size(), limit, nodes);
@@ -144,13 +133,9 @@ class Scorer {
       progress.advance(bounds[run + 1] - bounds[run]);
       if (static_cast<int>(run % runtime_.size()) != runtime_.rank()) continue;
       in_parts_that_fit(bounds[run], bounds[run + 1], nodes, [&](size_t first, size_t count) {
-        std::vector<int32_t> offsets = {0};
-        for (size_t at = first; at < first + count; ++at)
-          offsets.push_back(offsets.back() + nodes(at));
-        const at::Tensor states =
-            model_.encode(feeder_.graphs(std::span(fragments).subspan(first, count)));
+        const auto some = plain_instances(std::span(fragments).subspan(first, count));
         vectors.narrow(0, first, count)
-            .copy_(model_.embed(states, upload_sets(std::move(offsets), placement_.device)));
+            .copy_(model_.embed(model_.encode(feeder_.graphs(some)), feeder_.sets(some)));
       });
     }
     return vectors.cpu();
@@ -233,6 +218,11 @@ ScoredPairs score_split(const Model& model, const Packer& packer, const std::str
 ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pair> listed,
                         const std::string& name, const Runtime& runtime,
                         const ScoringOptions& options) try {
+  if (!model.matches()) {
+    const Embeddings embeddings =
+        embed_fragments(model, packer, fragments_in(listed), name, runtime, options);
+    return score_by_embedding(embeddings, std::move(listed));
+  }
   const at::NoGradGuard no_gradients;
   ScoredPairs scored{std::move(listed), {}};
   scored.scores.resize(scored.pairs.size());
@@ -264,8 +254,11 @@ Embeddings embed_fragments(const Model& model, const Packer& packer,
   Progress progress("embedding " + name, fragments.size());
   const at::Tensor vectors = Scorer(model, packer, runtime, options).embed(fragments, progress);
   runtime.host().all_reduce(vectors.data_ptr(), vectors.numel(), Element::float32);
+  if (!vectors.isfinite().all().item<bool>()) {
+    throw std::runtime_error("the model gives embeddings that are not finite on " + name);
+  }
   const at::Tensor lengths = vectors.norm(2, {1}, /*keepdim=*/true);
-  return {std::move(fragments), vectors / lengths.clamp_min(std::numeric_limits<float>::min())};
+  return {std::move(fragments), vectors.div_(lengths.clamp_min(std::numeric_limits<float>::min()))};
 } catch (const std::exception& error) {
   explain_lack_of_memory(error, "embedding " + name, kLessToScore);
   throw;

@@ -87,7 +87,8 @@ std::vector<Table> analysis_tables(const Json& report) {
   if (has("intervals") || has("at_clone_share")) tables.push_back(intervals_table(report));
   if (has("baselines")) tables.push_back(baselines_table(report));
   if (has("twins")) tables.push_back(twins_table(report["twins"]));
-  if (has("map_at_r")) tables.push_back(retrieval_table(report["map_at_r"]));
+  if (has("map_at_r") && report["map_at_r"].is_object())
+    tables.push_back(retrieval_table(report["map_at_r"]));
   return tables;
 }
 

@@ -1,6 +1,6 @@
 magnet_library(inputs
-  SOURCES inputs/dealing.cpp inputs/packing.cpp inputs/sub_tokens.cpp inputs/vocabulary.cpp
-          inputs/word2vec.cpp
+  SOURCES inputs/dealing.cpp inputs/instance.cpp inputs/packing.cpp inputs/sub_tokens.cpp
+          inputs/vocabulary.cpp inputs/word2vec.cpp
   LINKS magnet_data)
 
 set(kernels portable.cpp)
@@ -16,12 +16,12 @@ set_property(SOURCE kernels/cpu/avx512_bf16.cpp APPEND PROPERTY COMPILE_OPTIONS 
 magnet_library(cpu_kernels SOURCES ${kernels} kernels/cpu/dispatch.cpp)
 
 magnet_library(models TORCH
-  SOURCES batch.cpp device_draws.cpp feeder.cpp
+  SOURCES bag.cpp batch.cpp device_draws.cpp feeder.cpp
           kernels/attention_plan.cpp kernels/contrast.cpp kernels/cpu_attention.cpp
-          kernels/cpu_launch.cpp kernels/cuda_attention.cpp kernels/gru.cpp kernels/layer_norm.cpp
-          kernels/linear.cpp kernels/messages.cpp kernels/readout.cpp kernels/sparse.cpp
-          kernels/upload.cpp
-          layers.cpp loss.cpp magnet.cpp magnet_config.cpp model_file.cpp parameters.cpp pooling.cpp
-          registry.cpp resident_graphs.cpp seed.cpp seed_config.cpp seed_start.cpp tensor_file.cpp
-          twins.cpp whitening.cpp
+          kernels/cpu_launch.cpp kernels/cuda_attention.cpp kernels/equal_nodes.cpp kernels/gru.cpp
+          kernels/layer_norm.cpp kernels/linear.cpp kernels/messages.cpp kernels/peaks.cpp
+          kernels/readout.cpp kernels/sparse.cpp kernels/upload.cpp
+          layers.cpp magnet.cpp magnet_config.cpp model.cpp model_file.cpp parameters.cpp
+          pooling.cpp registry.cpp resident_graphs.cpp seed.cpp seed_config.cpp seed_start.cpp
+          tensor_file.cpp whitening.cpp
   LINKS magnet_cpu_kernels magnet_inputs magnet_runtime)

@@ -9,6 +9,12 @@
 
 namespace magnet {
 
+// Graphs from which a model learns.
+struct TrainingGraphs : GraphBatch {
+  // Every row of the vocabulary that they name, and perhaps those of hidden tokens, or some twice.
+  std::vector<int32_t> table_rows;
+};
+
 // Gives a model its batches. It packs and uploads each one, unless the graphs are on the device
 // already. Any thread may ask for them.
 class Feeder {
@@ -24,16 +30,26 @@ class Feeder {
   const Packer& packer() const { return packer_; }
   const Placement& placement() const { return placement_; }
 
-  // See Packer::pack_graphs. `table_rows` gets every row of the embedding table that the batch
-  // names, and perhaps those of hidden tokens, or some twice.
-  GraphBatch graphs(std::span<const uint32_t> fragments,
-                    std::optional<uint64_t> dropout_seed = std::nullopt,
-                    std::vector<int32_t>* table_rows = nullptr) const;
+  // Without dropout.
+  GraphBatch graphs(std::span<const Instance> instances) const;
+  GraphBatch graphs(std::span<const uint32_t> fragments) const {
+    return graphs(plain_instances(fragments));
+  }
+
+  // See Packer::pack_graphs.
+  TrainingGraphs training_graphs(std::span<const Instance> instances,
+                                 std::optional<uint64_t> dropout_seed) const;
+
+  // The nodes of each instance among those graphs, for Model::embed.
+  NodeSets sets(std::span<const Instance> instances) const;
 
   // `layout` says where their fragments were encoded.
   PairBatch pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const;
 
  private:
+  // Their fragments, if the device can assemble them, and else none.
+  std::vector<uint32_t> resident_fragments(std::span<const Instance> instances) const;
+
   const Packer& packer_;
   Placement placement_;
   std::optional<ResidentGraphs> resident_;

@@ -19,6 +19,23 @@ double fan_in_bound(int64_t inputs) {
 
 }  // namespace
 
+Table::Table(Parameters& parameters, const std::string& name, int64_t rows, int64_t width,
+             double deviation)
+    : weight_(
+          parameters.normal(name + ".weight", {rows, width}, deviation, {.sparse_rows = true})) {}
+
+at::Tensor Table::operator()(const GraphBatch& batch) const {
+  return table_product(batch.features, weight_);
+}
+
+at::Tensor Table::operator()(const GraphBatch& batch, const at::Tensor& weights) const {
+  return table_product({batch.features.offsets, batch.features.columns, weights}, weight_);
+}
+
+at::Tensor Table::rows_of(const GraphBatch& batch) const {
+  return weight_.index_select(0, batch.features.columns);
+}
+
 Linear::Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias)
     : weight_(parameters.uniform(name + ".weight", {out, in}, fan_in_bound(in))),
       bias_(bias ? parameters.uniform(name + ".bias", {out}, fan_in_bound(in)) : at::Tensor()) {}

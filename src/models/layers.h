@@ -14,6 +14,26 @@ namespace magnet {
 // Layers take packed nodes, [nodes, width], and compute in their type. The weights keep full
 // precision and are narrowed at each use.
 
+// A row of weights for each row of the vocabulary, at first normally distributed. It is read only
+// through a batch's features, so that the ranks need exchange no other rows.
+class Table {
+ public:
+  Table(Parameters& parameters, const std::string& name, int64_t rows, int64_t width,
+        double deviation);
+
+  // [nodes, width]: each node's sum of its features' rows, by their own weights or by `weights`.
+  at::Tensor operator()(const GraphBatch& batch) const;
+  at::Tensor operator()(const GraphBatch& batch, const at::Tensor& weights) const;
+
+  // [features, width]: the row of each feature of each node.
+  at::Tensor rows_of(const GraphBatch& batch) const;
+
+  int64_t width() const { return weight_.size(1); }
+
+ private:
+  at::Tensor weight_;
+};
+
 class Linear {
  public:
   Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias);

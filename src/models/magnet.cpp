@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "base/random.h"
+#include "models/kernels/equal_nodes.h"
 #include "models/layers.h"
 #include "models/model.h"
 #include "models/pooling.h"
-#include "models/twins.h"
 
 namespace magnet {
 namespace {
@@ -17,28 +17,27 @@ class SelfAttentionBlock {
  public:
   SelfAttentionBlock(Parameters& parameters, const MagnetShape& shape, uint64_t seed,
                      const Placement& placement)
-      : gcn_layers_(shape.gcn_layers),
-        norm_(parameters, "self.norm", shape.width),
+      : norm_(parameters, "self.norm", shape.width),
         attention_(parameters, "self", shape.width, shape.heads, shape.head_size),
         attention_dropout_(shape.dropout, shape.width, mix(seed, 1), placement),
         ffn_(parameters, "self.ffn", shape.width, shape.ffn_width),
         ffn_dropout_(shape.dropout, shape.width, mix(seed, 2), placement) {}
 
-  at::Tensor operator()(at::Tensor h, const GraphBatch& batch) const {
-    h = attention_dropout_.add(h, attend_within(h, batch), batch.dropout_masks);
+  // `equal` may say which rows of h are the same, so that attention computes them once.
+  at::Tensor operator()(at::Tensor h, const GraphBatch& batch,
+                        const std::optional<EqualNodes>& equal) const {
+    const at::Tensor attended =
+        equal ? attend_among(*equal, h) : attention_(norm_(h), batch.attention);
+    h = attention_dropout_.add(h, attended, batch.dropout_masks);
     return ffn_dropout_.add(h, ffn_(h), batch.dropout_masks);
   }
 
  private:
-  at::Tensor attend_within(const at::Tensor& h, const GraphBatch& batch) const {
-    // The CUDA kernels cannot weight a key.
-    if (h.is_cuda()) return attention_(norm_(h), batch.attention);
-    const Twins twins(batch, gcn_layers_);
-    return twins.spread(
-        attention_(norm_(twins.merge(h)), AttentionPlan::within(twins.graphs, /*grouped=*/false)));
+  at::Tensor attend_among(const EqualNodes& equal, const at::Tensor& h) const {
+    const AttentionPlan plan = AttentionPlan::within(equal.graphs(), /*grouped=*/false);
+    return equal.spread(attention_(norm_(equal.merge(h)), plan));
   }
 
-  int64_t gcn_layers_;
   LayerNorm norm_;
   MultiHeadAttention attention_;
   Dropout attention_dropout_;
@@ -91,15 +90,25 @@ class CrossAttentionBlock {
 };
 
 // Counts the rows that the layers keep for the backward pass, or that are alive at once in scoring.
-NodeBytes magnet_node_bytes(const MagnetShape& shape, int64_t value_bytes) {
+NodeBytes magnet_node_bytes(const MagnetShape& shape, int64_t pooled, int64_t value_bytes) {
   const int64_t width = shape.width, heads = shape.heads * shape.head_size;
   const int64_t block = 7 * width + 5 * heads + shape.ffn_width;
-  const int64_t kept = (2 * shape.gcn_layers + 2) * width + (shape.self_attention ? block : 0) +
-                       (shape.cross_attention ? block + 11 * width : 0);
-  const int64_t in_fp32 = (shape.set2set_steps + 4) * width;
+  const int64_t encoded = (2 * shape.gcn_layers + 2) * width + (shape.self_attention ? block : 0);
+  const int64_t matched = pooled + (shape.cross_attention ? block + 11 * width : 0);
   constexpr int64_t kIndexBytes = 256;
-  return {.training = (kept + 4 * heads) * value_bytes + 4 * in_fp32 + kIndexBytes,
-          .scoring = std::max(block, 15 * width) * value_bytes + 8 * width + kIndexBytes};
+  const int64_t in_fp32 = (shape.pooling.set2set_steps + 4) * width;
+  const int64_t always = (encoded + 4 * heads) * value_bytes + 4 * in_fp32 + kIndexBytes;
+  return {.training = always + matched * value_bytes,
+          .embedding = always + pooled * value_bytes,
+          .scoring = std::max({block, 15 * width, pooled}) * value_bytes + 8 * width + kIndexBytes};
+}
+
+// Dense layers grow with a graph's nodes, and attention with the nodes that each one faces. For
+// the shipped configs the two cost the same at about 400.
+Costs magnet_costs(const MagnetShape& shape) {
+  constexpr GraphCost kWithAttention = {400, 1}, kWithout = {100, 0};
+  return {shape.self_attention ? kWithAttention : kWithout,
+          shape.cross_attention ? kWithAttention : kWithout};
 }
 
 class Magnet final : public Model {
@@ -108,25 +117,25 @@ class Magnet final : public Model {
          const Placement& placement)
       : Model(seed),
         activations_(placement.activations),
-        node_bytes_(magnet_node_bytes(shape, c10::elementSize(activations_))),
-        embedding_(parameters().table("embedding.weight", {vocabulary_rows, shape.width},
-                                      shape.embedding_std)),
+        shape_(shape),
+        embedding_(parameters(), "embedding", vocabulary_rows, shape.width, shape.embedding_std),
         gcn_(parameters(), "gcn", shape.width, shape.gcn_layers, shape.residual) {
     if (shape.self_attention) self_.emplace(parameters(), shape, seed, placement);
     if (shape.cross_attention) cross_.emplace(parameters(), shape);
-    pool_ = make_pooling(shape.pooling, parameters(), "pool", shape.width, shape.set2set_steps);
+    pool_ = make_pooling(shape.pooling, parameters(), "pool", shape.width);
     if (shape.head == "linear")
       head_.emplace(parameters(), "head", 2 * pool_->output_width(), 1, true);
     parameters().place(placement);
   }
 
   at::Tensor encode(const GraphBatch& batch) const override {
-    const at::Tensor h =
-        gcn_(table_product(batch.features, embedding_).to(activations_), batch.adjacency);
-    return self_ ? (*self_)(h, batch) : h;
+    const at::Tensor h = gcn_(embedding_(batch).to(activations_), batch.adjacency);
+    if (!self_) return h;
+    return (*self_)(h, batch,
+                    EqualNodes::find(batch.features, batch.adjacency, batch.graphs, gcn_.layers()));
   }
 
-  int64_t encoding_width() const override { return embedding_.size(1); }
+  int64_t encoding_width() const override { return embedding_.width(); }
 
   at::Tensor embed(const at::Tensor& states, const NodeSets& fragments) const override {
     return (*pool_)(states, fragments);
@@ -135,7 +144,7 @@ class Magnet final : public Model {
   int64_t embedding_width() const override { return pool_->output_width(); }
 
   std::vector<at::Tensor> project(const at::Tensor& states) const override {
-    return cross_ ? cross_->project(states) : std::vector<at::Tensor>();
+    return cross_ && reads_in_place(states) ? cross_->project(states) : std::vector<at::Tensor>();
   }
 
   at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override {
@@ -146,16 +155,22 @@ class Magnet final : public Model {
     return at::cosine_similarity(sides[0], sides[1]);
   }
 
-  NodeBytes node_bytes() const override { return node_bytes_; }
+  NodeBytes node_bytes() const override {
+    return magnet_node_bytes(shape_, pool_->kept_width(), c10::elementSize(activations_));
+  }
+
+  Costs costs() const override { return magnet_costs(shape_); }
 
   CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override {
     return cross_ ? cross_->attention(nodes_of_pairs(states, batch)) : CrossAttention();
   }
 
  private:
+  bool has_own_match() const override { return cross_ || head_; }
+
   at::ScalarType activations_;
-  NodeBytes node_bytes_;
-  at::Tensor embedding_;
+  MagnetShape shape_;
+  Table embedding_;
   ResidualGcn gcn_;
   std::optional<SelfAttentionBlock> self_;
   std::optional<CrossAttentionBlock> cross_;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "models/model_config.h"
+#include "models/pooling.h"
 
 namespace magnet {
 
@@ -14,7 +15,6 @@ struct MagnetShape {
   int64_t heads = 8;
   int64_t head_size = 64;
   int64_t ffn_width = 0;  // zero is four times the width
-  int64_t set2set_steps = 3;
   double dropout = 0.1;
   double embedding_std = 1;
   double gate_bias = 0;
@@ -23,7 +23,7 @@ struct MagnetShape {
   bool residual = true;
   bool self_attention = true;
   bool cross_attention = true;
-  std::string pooling = "set2set";
+  PoolingShape pooling;
   std::string head = "cosine";
 };
 

@@ -2,10 +2,10 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "models/batch.h"
+#include "models/inputs/costs.h"
 #include "models/parameters.h"
 
 namespace magnet {
@@ -23,17 +23,10 @@ struct CrossAttention {
 
 // The most GPU memory that one node of a pass takes, from which the size of a pass follows.
 struct NodeBytes {
-  int64_t training = 0;  // all that the backward pass needs
+  int64_t training = 0;   // all that the backward pass needs
+  int64_t embedding = 0;  // the same, without match()
   int64_t scoring = 0;
 };
-
-// The nodes that a GPU takes at once: enough to hide the launches, if its memory allows.
-inline int64_t gpu_pass_nodes(int64_t free_bytes, int64_t node_bytes) {
-  constexpr int64_t kEnough = 1 << 19;
-  // The rest is for the allocator's gaps, the libraries' own buffers and the batches that wait.
-  const int64_t usable_bytes = free_bytes / 4 * 3;
-  return std::clamp<int64_t>(usable_bytes / node_bytes, 1, kEnough);
-}
 
 // A clone detector, as training and evaluation see it.
 class Model {
@@ -55,13 +48,22 @@ class Model {
   virtual int64_t embedding_width() const { return 0; }
 
   // What match() would otherwise compute from a fragment's states for each of its pairs, a row for
-  // each node. Only for CPUs: a GPU computes wide rows faster than it fetches them.
+  // each node. It may be nothing.
   virtual std::vector<at::Tensor> project(const at::Tensor& /*states*/) const { return {}; }
 
-  // [pairs] scores from -1 to 1, higher for clones.
-  virtual at::Tensor match(const Encodings& encodings, const PairBatch& pairs) const = 0;
+  // [pairs] scores from -1 to 1, higher for clones. By default the cosine of the two embeddings.
+  virtual at::Tensor match(const Encodings& encodings, const PairBatch& pairs) const;
+
+  // Whether the model's score for a pair is that of its own match(). Otherwise it is the default
+  // one, which needs only the embeddings: the model has no other, or training has left it out.
+  bool matches() const { return has_own_match() && !skips_matching_; }
+  void skip_matching(bool skips) { skips_matching_ = skips; }
+  at::Tensor score(const Encodings& encodings, const PairBatch& pairs) const {
+    return matches() ? match(encodings, pairs) : Model::match(encodings, pairs);
+  }
 
   virtual NodeBytes node_bytes() const = 0;
+  virtual Costs costs() const { return {}; }
 
   // The last that match() computes, to show to people. Undefined if the model has none.
   virtual CrossAttention cross_attention(const at::Tensor& /*states*/,
@@ -73,7 +75,11 @@ class Model {
   const Parameters& parameters() const { return parameters_; }
 
  private:
+  // False only saves time, in a model that does not override match().
+  virtual bool has_own_match() const { return true; }
+
   Parameters parameters_;
+  bool skips_matching_ = false;
 };
 
 }  // namespace magnet

@@ -4,12 +4,11 @@
 #include <string>
 
 #include "base/schema.h"
-#include "models/inputs/options.h"
+#include "models/inputs/vocabulary.h"
 
 namespace magnet {
 
 class Model;
-class Packer;
 struct Placement;
 
 // The `model` section of a config. Each architecture has its own.
@@ -29,9 +28,10 @@ class ModelConfig {
   virtual std::unique_ptr<Model> build(int64_t vocabulary_rows, uint64_t seed,
                                        const Placement& placement) const = 0;
 
-  // Lets a fresh model learn first weights from the training split. Rank 0's are kept.
-  virtual void pretrain(Model& /*model*/, const Packer& /*packer*/, const std::string& /*split*/,
-                        uint64_t /*seed*/, const Placement& /*placement*/) const {}
+  // Lets a fresh model take first weights from its training data. Rank 0's are kept.
+  virtual void pretrain(Model& /*model*/, const Vocabulary& /*vocabulary*/,
+                        std::span<const TrainingSet> /*sets*/, uint64_t /*seed*/,
+                        const Placement& /*placement*/) const {}
   virtual bool has_embedding() const { return false; }
 
   // False if rounding to bf16 spoils the gradients, wherever in the model it happens.

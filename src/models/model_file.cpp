@@ -10,6 +10,8 @@ namespace {
 
 constexpr const char* kFormat = "magnet-model";
 constexpr int kVersion = 1;
+// With this entry, the weights of match() are not trained.
+constexpr const char* kScoresBy = "scores_by";
 
 std::shared_ptr<ModelConfig> stored_config(const TensorFile& stored, const std::string& origin) {
   const Settings settings =
@@ -46,8 +48,10 @@ TensorFile Detector::store() const {
   Schema schema;
   config->declare(schema);
   const Parameters& parameters = model->parameters();
-  return {{{"config", schema.values().dump()}, {"vocabulary", vocabulary.to_json()}},
-          parameters.views(parameters.flat())};
+  TensorFile stored{{{"config", schema.values().dump()}, {"vocabulary", vocabulary.to_json()}},
+                    parameters.views(parameters.flat())};
+  if (!model->matches()) stored.metadata[kScoresBy] = "embedding";
+  return stored;
 }
 
 Detector Detector::restore(const TensorFile& stored, const std::string& origin, uint64_t seed,
@@ -56,6 +60,7 @@ Detector Detector::restore(const TensorFile& stored, const std::string& origin, 
                     Vocabulary::from_json(stored.metadata.at("vocabulary")), seed, placement);
   const Parameters& parameters = detector.model->parameters();
   parameters.fill(parameters.flat(), stored.tensors, origin);
+  detector.model->skip_matching(stored.metadata.contains(kScoresBy));
   return detector;
 }
 

@@ -4,15 +4,11 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace magnet {
-namespace {
-
-// Vectorised kernels need each weight to start on a boundary. The gaps stay zero.
-constexpr int64_t kAlignment = 64;
-
-}  // namespace
 
 at::Tensor Parameters::Entry::part_of(const at::Tensor& buffer) const {
   return buffer.narrow(0, offset, weight.numel()).view(weight.sizes());
@@ -21,26 +17,39 @@ at::Tensor Parameters::Entry::part_of(const at::Tensor& buffer) const {
 Parameters::Parameters(uint64_t seed) : generator_(at::detail::createCPUGenerator(seed)) {}
 
 at::Tensor Parameters::uniform(const std::string& name, at::IntArrayRef shape, double bound) {
-  return add(name, at::empty(shape).uniform_(-bound, bound, generator_));
+  return add(name, at::empty(shape).uniform_(-bound, bound, generator_),
+             {.decays = shape.size() > 1});
 }
 
-at::Tensor Parameters::table(const std::string& name, at::IntArrayRef shape, double deviation) {
-  TORCH_CHECK(entries_.empty(), "the table comes first");
-  return add(name, at::empty(shape).normal_(0, deviation, generator_));
+at::Tensor Parameters::normal(const std::string& name, at::IntArrayRef shape, double deviation,
+                              Tags tags) {
+  return add(name, at::empty(shape).normal_(0, deviation, generator_), tags);
 }
 
 at::Tensor Parameters::constant(const std::string& name, at::IntArrayRef shape, double value) {
-  return add(name, at::full(shape, value));
+  return add(name, at::full(shape, value), {});
 }
 
-at::Tensor Parameters::add(const std::string& name, at::Tensor weight) {
-  entries_.push_back({name, weight, flat_size_});
-  flat_size_ += (weight.numel() + kAlignment - 1) / kAlignment * kAlignment;
+at::Tensor Parameters::add(const std::string& name, at::Tensor weight, Tags tags) {
+  TORCH_CHECK(std::ranges::count(entries_, name, &Entry::name) == 0, "two weights are ", name);
+  entries_.push_back({name, weight, tags});
   return weight;
 }
 
+void Parameters::freeze(const std::string& name) {
+  const auto entry = std::ranges::find(entries_, name, &Entry::name);
+  TORCH_CHECK(entry != entries_.end(), "no weight is ", name);
+  entry->tags.frozen = true;
+}
+
 void Parameters::place(const Placement& placement) {
-  flat_ = at::zeros({flat_size_}, at::device(placement.device).dtype(placement.weights()));
+  std::ranges::stable_partition(entries_, [](const Entry& one) { return one.tags.sparse_rows; });
+  int64_t size = 0;
+  for (Entry& entry : entries_) {
+    entry.offset = size;
+    size += aligned(entry.weight.numel());
+  }
+  flat_ = at::zeros({size}, at::device(placement.device).dtype(placement.weights()));
   for (const Entry& entry : entries_) {
     entry.weight.set_data(entry.part_of(flat_).copy_(entry.weight));
   }
@@ -54,7 +63,9 @@ int64_t Parameters::count() const {
 
 void Parameters::collect_gradients_in(const at::Tensor& buffer) {
   for (const Entry& entry : entries_) {
-    entry.weight.requires_grad_().mutable_grad() = entry.part_of(buffer);
+    const bool learns = !entry.tags.frozen;
+    entry.weight.requires_grad_(learns).mutable_grad() =
+        learns ? entry.part_of(buffer) : at::Tensor();
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/kernels/peaks.h"
 #include "models/kernels/readout.h"
 #include "models/layers.h"
 
@@ -55,11 +56,38 @@ class GatedMean final : public Pooling {
   at::Tensor gate_;
 };
 
+// max(W LN(h) + b), column by column. Each column looks for one pattern, and reports its best match
+// wherever it is and however much other code there is.
+class Peaks final : public Pooling {
+ public:
+  Peaks(Parameters& parameters, const std::string& name, int64_t width, int64_t columns)
+      : norm_(parameters, name + ".norm", width),
+        weight_(parameters.uniform(name + ".peaks.weight", {columns, width},
+                                   1 / std::sqrt(static_cast<double>(width)))),
+        bias_(parameters.constant(name + ".peaks.bias", {columns}, 0)) {}
+
+  at::Tensor operator()(const at::Tensor& nodes, const NodeSets& sets) const override {
+    return linear_peaks(norm_(nodes), weight_, bias_, sets.nodes);
+  }
+
+  int64_t output_width() const override { return weight_.size(0); }
+  // The layer's result, and its gradient.
+  int64_t kept_width() const override { return 2 * output_width(); }
+
+ private:
+  LayerNorm norm_;
+  at::Tensor weight_;
+  at::Tensor bias_;
+};
+
 }  // namespace
 
-std::unique_ptr<Pooling> make_pooling(const std::string& kind, Parameters& parameters,
-                                      const std::string& name, int64_t width, int64_t steps) {
-  if (kind == "set2set") return std::make_unique<Set2Set>(parameters, name, width, steps);
+std::unique_ptr<Pooling> make_pooling(const PoolingShape& shape, Parameters& parameters,
+                                      const std::string& name, int64_t width) {
+  const std::string& kind = shape.kind;
+  if (kind == "set2set")
+    return std::make_unique<Set2Set>(parameters, name, width, shape.set2set_steps);
+  if (kind == "max") return std::make_unique<Peaks>(parameters, name, width, shape.readout_width);
   if (kind == "mean") return std::make_unique<GatedMean>(width, at::Tensor());
   const double bound = 1 / std::sqrt(static_cast<double>(width));
   return std::make_unique<GatedMean>(width,

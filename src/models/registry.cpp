@@ -1,5 +1,6 @@
 #include <map>
 
+#include "models/bag.h"
 #include "models/magnet.h"
 #include "models/model_config.h"
 #include "models/seed.h"
@@ -8,6 +9,7 @@ namespace magnet {
 
 std::unique_ptr<ModelConfig> choose_model(const Settings& settings) {
   const std::map<std::string, std::unique_ptr<ModelConfig> (*)()> architectures = {
+      {"bag", make_bag_config},
       {"magnet", make_magnet_config},
       {"seed", make_seed_config},
   };

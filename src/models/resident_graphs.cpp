@@ -60,11 +60,11 @@ class ResidentGraphs::Loader {
     const SparseRows &features = packed.features, &adjacency = packed.adjacency;
     add_lists(into_.features_, features.offsets, features.columns, 0,
               upload_reals(features.weights, device_, into_.placement_.weights()));
-    if (packer.options().pair_edges) {
+    if (packer.options().edges == Edges::typed) {
       const TypedEdges edges = packer.pack_edges(fragments);
       add_lists(into_.edges_, edges.offsets, edges.sources, first_node,
                 upload_int32(edges.types, device_));
-    } else {
+    } else if (packer.options().edges == Edges::adjacency) {
       add_lists(into_.adjacency_, adjacency.offsets, adjacency.columns, first_node,
                 upload_reals(adjacency.weights, device_, into_.placement_.activations));
     }
@@ -151,6 +151,8 @@ class ResidentGraphs::Selection {
 std::optional<ResidentGraphs> ResidentGraphs::load(const Packer& packer,
                                                    std::span<const uint32_t> fragments,
                                                    const Placement& placement, int64_t most_bytes) {
+  // The device cannot repeat a featuriser's dropout.
+  if (packer.options().featuriser) return std::nullopt;
   // An entry takes six bytes or more, so all can then be counted in 32 bits.
   most_bytes = std::min(most_bytes, int64_t{4} * std::numeric_limits<int32_t>::max());
   int64_t nodes = 0;

@@ -12,10 +12,9 @@ Seed::Seed(const SeedShape& shape, int64_t vocabulary_rows, uint64_t seed,
     : Model(seed),
       shape_(shape),
       activations_(placement.activations),
-      embedding_(parameters().table("embedding.weight", {vocabulary_rows, shape.width},
-                                    shape.embedding_std)),
+      embedding_(parameters(), "embedding", vocabulary_rows, shape.width, shape.embedding_std),
       ends_(parameters(), "message.ends", shape.width, 2 * shape.width, false),
-      by_type_(parameters().uniform("message.by_type", {kEdgeTypes, shape.width}, 1)),
+      by_type_(parameters().uniform("message.by_type", {kSeedEdgeTypes, shape.width}, 1)),
       update_(parameters(), "gru", shape.width, shape.gate_bias, /*inputs_side_by_side=*/2),
       gate_(parameters(), "readout.gate", shape.width, shape.readout_width, true),
       value_(parameters(), "readout.value", shape.width, shape.readout_width, true),
@@ -24,7 +23,7 @@ Seed::Seed(const SeedShape& shape, int64_t vocabulary_rows, uint64_t seed,
 }
 
 at::Tensor Seed::encode(const GraphBatch& batch) const {
-  return table_product(batch.features, embedding_).to(activations_);
+  return embedding_(batch).to(activations_);
 }
 
 at::Tensor Seed::match(const Encodings& encodings, const PairBatch& batch) const {

@@ -8,6 +8,9 @@
 
 namespace magnet {
 
+// Data and control flow, each along its edges and against them.
+inline constexpr int32_t kSeedEdgeTypes = 4;
+
 // The defaults are the paper's.
 struct SeedShape {
   int64_t width = 100;
@@ -28,6 +31,8 @@ class Seed final : public Model {
   int64_t encoding_width() const override { return shape_.width; }
   at::Tensor match(const Encodings& encodings, const PairBatch& batch) const override;
   NodeBytes node_bytes() const override;
+  // Encoding only looks rows up. Matching faces the other graph, at each step.
+  Costs costs() const override { return {{4, 0}, {400, 1}}; }
   CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override;
 
   // [2 * pairs, readout_width]: what the output layer is given, for first and then second sides.
@@ -38,7 +43,7 @@ class Seed final : public Model {
 
   SeedShape shape_;
   at::ScalarType activations_;
-  at::Tensor embedding_;
+  Table embedding_;
   Linear ends_;         // the message layer's weights for the target, and then for the source
   at::Tensor by_type_;  // its product with each type's vector, plus its bias
   GruCell update_;

@@ -1,30 +1,57 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "data/semantic_variant.h"
 #include "models/seed.h"
 #include "models/seed_start.h"
 
 namespace magnet {
 namespace {
 
+// A variant of the semantic graphs, in which an edge at a basic block is control flow and any other
+// is data flow.
+class VariantReader final : public GraphReader {
+ public:
+  VariantReader(const Dataset& set, Variant variant)
+      : GraphReader(set),
+        variant_(variant),
+        block_kind_(std::ranges::find(set.strings(), kBlockKind) - set.strings().begin()) {}
+
+  int64_t node_count(uint32_t fragment, View /*view*/) const override {
+    return variant_node_count(data(), fragment, variant_);
+  }
+
+  std::shared_ptr<const StoredGraph> graph(uint32_t fragment, View /*view*/) const override {
+    return std::make_shared<StoredGraph>(variant_graph(data(), fragment, variant_));
+  }
+
+  int32_t edge_types() const override { return kSeedEdgeTypes / 2; }
+  int32_t edge_type(const StoredGraph& within, Edge edge) const override {
+    return within.kinds[edge.from] == block_kind_ || within.kinds[edge.to] == block_kind_ ? 1 : 0;
+  }
+
+ private:
+  Variant variant_;
+  uint32_t block_kind_;
+};
+
 class SeedConfig final : public ModelConfig {
  public:
   void declare(Schema& schema) override {
-    schema.text("model.name", name_, {"seed"});
-    schema.text("model.variant", variant_, {kVariantNames.begin(), kVariantNames.end()});
-    schema.integer("model.width", shape_.width, 1, 256);
-    schema.integer("model.steps", shape_.steps, 1, 64);
-    schema.integer("model.readout_width", readout_width_, 0, 2048);
-    schema.text("model.readout_init", readout_init_, {"random", "whitened"});
+    using enum Inherit;
+    schema.text("model.name", name_, {"seed"}).inherited(always);
+    schema.text("model.variant", variant_, {kVariantNames.begin(), kVariantNames.end()})
+        .inherited(always);
+    schema.integer("model.width", shape_.width, 1, 256).inherited(always);
+    schema.integer("model.steps", shape_.steps, 1, 64).inherited(unless_set);
+    schema.integer("model.readout_width", readout_width_, 0, 2048).inherited(always);
+    schema.text("model.readout_init", readout_init_, {"random", "whitened"}).inherited(unless_set);
     schema.real("model.gate_bias", shape_.gate_bias, {.low = -10, .high = 10});
-    schema.real("model.attention_scale", shape_.attention_scale, kPositive);
+    schema.real("model.attention_scale", shape_.attention_scale, kPositive).inherited(unless_set);
     schema.text("model.embedding_init", embedding_init_, {"word2vec", "random"});
     schema.real("model.embedding_std", shape_.embedding_std, kPositive);
-    schema.flag("model.details", inputs_.statement_tokens);
-    schema.real("model.token_dropout", inputs_.token_dropout, kShareBelowOne);
-    schema.flag("model.sub_tokens", inputs_.sub_tokens);
-    schema.integer("model.hash_buckets", inputs_.hash_buckets, 1, 1 << 22);
-    schema.integer("model.min_count", inputs_.min_count, 1);
+    schema.flag("model.details", inputs_.statement_tokens).inherited(always);
+    inputs_.declare(schema);
   }
 
   void resolve() override {
@@ -32,8 +59,11 @@ class SeedConfig final : public ModelConfig {
     if (readout_init_ == "whitened" && shape_.readout_width < 2) {
       throw InputError("model.readout_init=whitened needs a model.readout_width of 2 or more");
     }
-    inputs_.variant =
+    const auto variant =
         static_cast<Variant>(std::ranges::find(kVariantNames, variant_) - kVariantNames.begin());
+    inputs_.reader = [variant](const Dataset& data) {
+      return std::make_unique<VariantReader>(data, variant);
+    };
   }
 
   InputOptions inputs() const override { return inputs_; }
@@ -46,8 +76,10 @@ class SeedConfig final : public ModelConfig {
     return std::make_unique<Seed>(shape_, vocabulary_rows, seed, placement);
   }
 
-  void pretrain(Model& model, const Packer& packer, const std::string& split, uint64_t seed,
-                const Placement& placement) const override {
+  void pretrain(Model& model, const Vocabulary& vocabulary, std::span<const TrainingSet> sets,
+                uint64_t seed, const Placement& placement) const override {
+    const Packer packer(sets.front().data, vocabulary, inputs_);
+    const std::string& split = sets.front().split;
     auto& own = dynamic_cast<Seed&>(model);
     if (embedding_init_ == "word2vec") {
       start_from_word2vec(own, packer, split, shape_.embedding_std, seed);
@@ -62,7 +94,7 @@ class SeedConfig final : public ModelConfig {
   std::string readout_init_ = "random";
   int64_t readout_width_ = 0;  // stays zero, which is what a run from before the key has
   SeedShape shape_;
-  InputOptions inputs_{.views = {View::semantic}, .pair_edges = true};
+  InputOptions inputs_{.views = {View::semantic}, .edges = Edges::typed};
 };
 
 }  // namespace

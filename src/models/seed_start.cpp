@@ -30,7 +30,7 @@ std::vector<Sentence> sentences_of(const Packer& packer, const std::string& spli
   std::vector<Sentence> sentences(std::min(fragments.size(), kMostSentences));
   for (size_t i = 0; i < sentences.size(); ++i) {
     const uint32_t fragment = fragments[i * fragments.size() / sentences.size()];
-    sentences[i] = packer.pack_graphs({&fragment, 1}).features.columns;
+    sentences[i] = packer.pack_graphs(std::span(&fragment, 1)).features.columns;
   }
   return sentences;
 }
@@ -50,7 +50,8 @@ std::vector<Pair> spread_clones(const Dataset& data, const std::string& split) {
 
 void start_from_word2vec(Seed& model, const Packer& packer, const std::string& split,
                          double deviation, uint64_t seed) {
-  const at::Tensor table = model.parameters().table_of(model.parameters().flat());
+  const at::Tensor table =
+      model.parameters().views(model.parameters().flat()).at("embedding.weight");
   const at::Tensor random = table.to(at::kCPU, at::kFloat);
   const auto* const first = random.const_data_ptr<float>();
   std::vector<float> vectors(first, first + random.numel());

@@ -41,6 +41,19 @@ Chart step_time_chart(const std::vector<Json>& steps) {
   return chart;
 }
 
+Chart validation_chart(const std::vector<Json>& validations) {
+  Chart chart{.title = "Validation", .x_label = "step"};
+  for (const auto& [title, key] : {std::pair{"F1", "f1"},
+                                   {"precision", "precision"},
+                                   {"recall", "recall"},
+                                   {"MAP@R", "map_at_r"},
+                                   {"average precision", "average_precision"}}) {
+    if (!validations.empty() && validations.front().contains(key))
+      chart.series.push_back(over_steps(title, validations, key));
+  }
+  return chart;
+}
+
 void add_training(Page& page, const std::vector<Json>& steps,
                   const std::vector<Json>& validations) {
   page.add_heading("Training");
@@ -50,11 +63,7 @@ void add_training(Page& page, const std::vector<Json>& steps,
                     .series = {over_steps("training objective", steps, "loss"),
                                over_steps("validation, of the score", validations, "loss")},
                     .y_from_zero = true},
-                   {.title = "Validation",
-                    .x_label = "step",
-                    .series = {over_steps("F1", validations, "f1"),
-                               over_steps("precision", validations, "precision"),
-                               over_steps("recall", validations, "recall")}},
+                   validation_chart(validations),
                    step_time_chart(steps)});
 }
 

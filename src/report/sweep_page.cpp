@@ -34,16 +34,16 @@ std::vector<std::string> describing_columns(const Plan& plan) {
 }
 
 Table leaderboard_table(const Plan& plan, const History& history) {
-  Table table{"leaderboard", "By validation F1", describing_columns(plan)};
+  Table table{"leaderboard", "By validation " + plan.metric_title(), describing_columns(plan)};
   table.columns.insert(table.columns.begin(), "rank");
   // The scores come before the parameters, which may be too many for the page's width.
-  table.columns.insert(table.columns.begin() + 2, {"F1", "std", "seeds", "rung"});
+  table.columns.insert(table.columns.begin() + 2, {plan.metric_title(), "std", "seeds", "rung"});
   for (const sweep::Standing& standing : leaderboard(plan, history)) {
     std::vector<Table::Cell> row = describing_cells(plan, standing.candidate);
     row.insert(row.begin(), table.rows.size() + 1);
     row.insert(row.begin() + 2,
-               {standing.mean_f1, standing.spread ? Json(*standing.spread) : Json(), standing.seeds,
-                standing.rung + 1});
+               {standing.mean_figure, standing.spread ? Json(*standing.spread) : Json(),
+                standing.seeds, standing.rung + 1});
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -65,7 +65,7 @@ Chart chart_against(const std::string& name, const std::vector<Json>& value_of_c
   for (size_t trial = 0; trial < history.size(); ++trial) {
     if (history[trial].scores.empty()) continue;
     chart.series[0].points.push_back(
-        {places[plan.candidate_of(trial)], history[trial].scores[0].f1});
+        {places[plan.candidate_of(trial)], history[trial].scores[0].figure});
   }
   return chart;
 }

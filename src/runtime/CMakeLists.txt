@@ -8,5 +8,5 @@ else()
 endif()
 
 magnet_library(runtime TORCH
-  SOURCES cpu.cpp gpu_choice.cpp out_of_memory.cpp runtime.cpp
+  SOURCES capacity.cpp cpu.cpp gpu_choice.cpp out_of_memory.cpp runtime.cpp step_clock.cpp
   LINKS magnet_dist ${gpu})

@@ -23,13 +23,14 @@ struct RuntimeOptions {
   bool group_attention = true;
 
   void declare(Schema& schema) {
-    schema.text("train.device", device, kDevices);
-    schema.text("train.precision", precision, kPrecisions);
-    schema.text("train.backend", backend, kBackends);
-    schema.integer("train.threads", threads, 0, kMostThreads);
-    schema.real("train.nccl_timeout_seconds", nccl_timeout_seconds, kPositive);
-    schema.flag("train.share_gpus", share_gpus);
-    schema.flag("train.group_attention", group_attention);
+    schema.text("train.device", device, kDevices).may_change(Change::in_sweep);
+    schema.text("train.precision", precision, kPrecisions).may_change(Change::on_resume);
+    schema.text("train.backend", backend, kBackends).may_change(Change::in_sweep);
+    schema.integer("train.threads", threads, 0, kMostThreads).may_change(Change::in_sweep);
+    schema.real("train.nccl_timeout_seconds", nccl_timeout_seconds, kPositive)
+        .may_change(Change::in_sweep);
+    schema.flag("train.share_gpus", share_gpus).may_change(Change::in_sweep);
+    schema.flag("train.group_attention", group_attention).may_change(Change::in_sweep);
   }
 };
 

@@ -26,6 +26,11 @@ class Runtime {
   // Such as "2 ranks over mpi, cpu, bf16, 1 thread each".
   std::string describe() const;
 
+  // What a message calls the memory that the model works in.
+  std::string_view memory_name() const {
+    return placement_.device.is_cpu() ? "memory" : "GPU memory";
+  }
+
   // The GPU memory that every rank can still take; zero on CPUs. A collective.
   int64_t free_device_bytes() const;
 

@@ -120,12 +120,13 @@ Comparison compare(const LoadedModel& model, const std::array<Snippet, 2>& snipp
   const FragmentLayout layout = packer.lay_out(pair);
   const at::Tensor states = network.encode(feeder.graphs(layout.fragments));
   const PairBatch batch = feeder.pairs(pair, layout);
-  comparison.score = network.match({states}, batch).clamp(-1, 1).item<float>();
+  comparison.score = network.score({states}, batch).clamp(-1, 1).item<float>();
   if (!std::isfinite(comparison.score)) throw std::runtime_error("the model's score is not finite");
   comparison.clone = is_reported(comparison.score, model.threshold);
   if (!with_attention) return comparison;
 
-  const CrossAttention attention = network.cross_attention(states, batch);
+  const CrossAttention attention =
+      network.matches() ? network.cross_attention(states, batch) : CrossAttention();
   if (!attention.queries.defined()) throw InputError("this model has no cross-attention to show");
   const LinedNodes first = lined_nodes(packer, batch, 0, parsed[0]);
   const LinedNodes second = lined_nodes(packer, batch, 1, parsed[1]);

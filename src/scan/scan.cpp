@@ -41,9 +41,9 @@ std::vector<SourceFile> agreed_sources(const Options& options, Communicator& ran
 
 void forget_other_models(const ModelFile& file, const Runtime& runtime, Cache& cache) {
   const Placement& placement = runtime.placement();
-  const uint64_t model =
-      hash_bytes(precision_name(placement.activations),
-                 hash_bytes(read_file(file.path()), placement.device.is_cuda() ? 1 : 0));
+  const uint64_t model = hash_bytes(
+      precision_name(placement.activations),
+      hash_bytes(read_file(file.path()), static_cast<uint64_t>(placement.device.type())));
   if (std::exchange(cache.model, model) == model) return;
   cache.vectors.clear();
   cache.scores.clear();

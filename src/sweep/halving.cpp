@@ -31,13 +31,13 @@ std::optional<Standing> standing_at(Trials trials, size_t candidate, size_t rung
     return total;
   };
   const auto count = static_cast<double>(scores.size());
-  const double mean = sum(&Score::f1) / count;
-  const double squares = sum([&](const Score& score) { return std::pow(score.f1 - mean, 2); });
+  const double mean = sum(&Score::figure) / count;
+  const double squares = sum([&](const Score& score) { return std::pow(score.figure - mean, 2); });
   return Standing{
       .candidate = candidate,
       .rung = rung,
       .seeds = scores.size(),
-      .mean_f1 = mean,
+      .mean_figure = mean,
       .spread = count > 1 ? std::optional(std::sqrt(squares / (count - 1))) : std::nullopt,
       .mean_loss = sum(&Score::loss) / count};
 }
@@ -45,7 +45,7 @@ std::optional<Standing> standing_at(Trials trials, size_t candidate, size_t rung
 void sort_best_first(std::vector<Standing>& standings) {
   std::ranges::sort(standings, {}, [](const Standing& one) {
     return std::tuple(-static_cast<int64_t>(one.rung), -static_cast<int64_t>(one.seeds),
-                      -one.mean_f1, one.mean_loss, one.candidate);
+                      -one.mean_figure, one.mean_loss, one.candidate);
   });
 }
 

@@ -15,13 +15,13 @@ struct Standing {
   size_t candidate = 0;
   size_t rung = 0;
   size_t seeds = 0;
-  double mean_f1 = 0;
+  double mean_figure = 0;
   std::optional<double> spread;  // the sample standard deviation, of two or more seeds
   double mean_loss = 0;
 };
 
 // Each candidate at its furthest rung: further rungs first, then by seeds (so that none wins on its
-// one lucky survivor), then by F1, then by loss. Candidates
+// one lucky survivor), then by the metric, then by loss. Candidates
 // with no score, or whose trials have all failed, are left out.
 std::vector<Standing> leaderboard(const Plan& plan, const History& history);
 

@@ -9,7 +9,7 @@ namespace magnet::sweep {
 
 // How a trial's best model so far does on the validation split.
 struct Score {
-  double f1 = 0;
+  double figure = 0;  // of the plan's metric
   double loss = 0;
   int64_t step = 0;    // of that model
   double seconds = 0;  // of the process that finished the rung

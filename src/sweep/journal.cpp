@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kStarted = "started";
+constexpr const char* kFigure = "f1";  // whatever the plan's metric is
 constexpr std::string_view kScored = "scored";
 constexpr std::string_view kFailed = "failed";
 
@@ -53,8 +54,10 @@ void Journal::record_start(Job job) const {
 }
 
 void Journal::record_score(Job job, const Score& score) const {
-  const nlohmann::json json = {
-      {"f1", score.f1}, {"loss", score.loss}, {"step", score.step}, {"seconds", score.seconds}};
+  const nlohmann::json json = {{kFigure, score.figure},
+                               {"loss", score.loss},
+                               {"step", score.step},
+                               {"seconds", score.seconds}};
   write_atomically(file(job, kScored), json.dump() + "\n");
 }
 
@@ -78,7 +81,7 @@ const Score& Journal::score(Job job) {
   const fs::path path = file(job, kScored);
   try {
     const auto json = nlohmann::json::parse(read_file(path));
-    return scores_[job] = {json.at("f1"), json.at("loss"), json.at("step"), json.at("seconds")};
+    return scores_[job] = {json.at(kFigure), json.at("loss"), json.at("step"), json.at("seconds")};
   } catch (const nlohmann::json::exception&) {
     throw InputError("{} is damaged: delete it, and the trial is scored again", path.string());
   }

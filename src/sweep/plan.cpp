@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <array>
-
 #include "base/error.h"
 #include "base/log.h"
 #include "sweep/space.h"
+#include "train/config.h"
+#include "train/inheritance.h"
 
 namespace magnet::sweep {
 namespace {
@@ -14,27 +14,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
-
-// A sweep may move to other folders and machines, and be given more room after it ran out of
-// memory.
-bool may_change(std::string_view key) {
-  constexpr std::array kKeys = {"data",
-                                "out",
-                                "train.device",
-                                "train.backend",
-                                "train.threads",
-                                "train.prefetch",
-                                "train.cache_mb",
-                                "train.pass_nodes",
-                                "train.resident_mb",
-                                "train.group_attention",
-                                "train.share_gpus",
-                                "train.timeout_seconds",
-                                "train.nccl_timeout_seconds",
-                                "eval.memory_mb",
-                                "eval.batch_nodes"};
-  return std::ranges::find(kKeys, key) != kKeys.end();
-}
 
 std::string settings_text(const Settings& settings) {
   std::vector<std::string> words;
@@ -49,8 +28,11 @@ std::string list_text(const std::vector<Item>& items) {
 
 std::map<std::string, std::string> define(const SweepFile& file, const Settings& base) {
   std::map<std::string, std::string> definition;
+  const TrainConfig any(parse_overrides({"data=any", "out=any"}));
   for (const Setting& setting : base) {
-    if (!may_change(setting.key)) definition[setting.key] = setting.value;
+    const KeyRules* rules = any.schema.rules(setting.key);
+    if (rules == nullptr || !rules->allows(Change::in_sweep))
+      definition[setting.key] = setting.value;
   }
   for (const Variant& variant : file.variants) {
     definition["variants." + variant.name] = "{" + settings_text(variant.settings) + "}";
@@ -88,6 +70,15 @@ Settings Plan::settings(size_t candidate, size_t rung) const {
   // The sweep never reads these scores, so only a finished model is worth the time.
   if (rung + 1 < rungs()) all.push_back({"eval.final_splits", "", "halving"});
   return all;
+}
+
+Settings Plan::inherited_settings(size_t candidate, size_t rung) const {
+  return inherit_model(settings(candidate, rung), keys).settings;
+}
+
+std::string Plan::metric_title() const {
+  if (metric == "f1") return "F1";
+  return metric == "map_at_r" ? "MAP@R" : "AP";
 }
 
 std::string Plan::describe(size_t candidate) const {
@@ -152,6 +143,7 @@ std::string plan_to_text(const Plan& plan) {
                      {"rungs", plan.halving.rungs},
                      {"factor", plan.halving.factor},
                      {"ranks", plan.ranks},
+                     {"metric", plan.metric},
                      {"candidates", candidates}};
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -174,6 +166,7 @@ Plan plan_from_text(const std::string& text, const std::string& origin) {
               .seeds = json.at("seeds"),
               .halving = {json.at("rungs"), json.at("factor")},
               .ranks = json.at("ranks"),
+              .metric = json.value("metric", "f1"),
               .definition = json.at("definition")};
     bool is_whole = !plan.seeds.empty() && plan.halving.factor > 1;
     for (const Json& candidate : json.at("candidates")) {

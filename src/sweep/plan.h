@@ -35,6 +35,7 @@ struct Plan {
   std::vector<int64_t> seeds;
   Halving halving;
   int64_t ranks = 1;
+  std::string metric = "f1";  // of validation, by which trials are ranked
   // All that decides the results, in the user's terms. It may not change when a sweep is resumed.
   std::map<std::string, std::string> definition;
 
@@ -47,6 +48,12 @@ struct Plan {
 
   // What `magnet train` is told, but for the seed and the run folder.
   Settings settings(size_t candidate, size_t rung) const;
+
+  // The same, with what `train.init_from` hands down. It reads that model.
+  Settings inherited_settings(size_t candidate, size_t rung) const;
+
+  // The metric as a text or a heading calls it.
+  std::string metric_title() const;
 
   // Such as "no_cfg: model.width=32".
   std::string describe(size_t candidate) const;

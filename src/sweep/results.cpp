@@ -78,7 +78,7 @@ Json Results::trial_row(size_t trial) const {
           {"status", status(trial)},
           {"rung", scores.size()},
           {"steps", scores.empty() ? Json() : budget(scores.size() - 1)},
-          {"valid_f1", if_scored(last.f1)},
+          {"valid_" + plan_.metric, if_scored(last.figure)},
           {"valid_loss", if_scored(last.loss)},
           {"best_step", if_scored(last.step)},
           {"seconds", if_scored(std::round(seconds * 10) / 10)},
@@ -93,8 +93,8 @@ Json Results::leaderboard_row(size_t place, const Standing& standing) const {
           {"rung", standing.rung + 1},
           {"steps", budget(standing.rung)},
           {"seeds", standing.seeds},
-          {"mean_f1", standing.mean_f1},
-          {"std_f1", standing.spread ? Json(*standing.spread) : Json()},
+          {"mean_" + plan_.metric, standing.mean_figure},
+          {"std_" + plan_.metric, standing.spread ? Json(*standing.spread) : Json()},
           {"mean_loss", standing.mean_loss}};
 }
 
@@ -128,7 +128,7 @@ std::string Results::trials_csv() const {
   std::ranges::stable_sort(trials, std::greater(), [&](size_t trial) {
     const TrialHistory& past = history_[trial];
     const Score last = past.scores.empty() ? Score() : past.scores.back();
-    return std::tuple(!past.failure, past.scores.size(), last.f1, -last.loss);
+    return std::tuple(!past.failure, past.scores.size(), last.figure, -last.loss);
   });
   std::vector<Json> rows;
   rows.reserve(trials.size());
@@ -146,12 +146,12 @@ std::string Results::leaderboard_csv() const {
 
 std::string Results::best_config() const {
   const Standing& best = leaderboard_.front();
-  TrainConfig config(plan_.settings(best.candidate, plan_.rungs() - 1));
+  TrainConfig config(plan_.inherited_settings(best.candidate, plan_.rungs() - 1));
   config.seed = plan_.seeds.front();
   config.out.clear();
   return fmt::format(
-      "# Written by `magnet sweep`: candidate {}, with validation F1 {:.4f} over {} seed(s).\n{}",
-      best.candidate, best.mean_f1, best.seeds, config.schema.to_yaml());
+      "# Written by `magnet sweep`: candidate {}, with validation {} {:.4f} over {} seed(s).\n{}",
+      best.candidate, plan_.metric_title(), best.mean_figure, best.seeds, config.schema.to_yaml());
 }
 
 Json Results::to_json() const {
@@ -174,7 +174,8 @@ std::string Results::to_text() const {
   constexpr std::string_view kLine = "{:>4}  {:>4}  {:>5}  {:>8}  {:>6}  {:<11}  {}\n";
   std::string text;
   if (has_winner())
-    text = fmt::format(kLine, "rank", "rung", "seeds", "valid F1", "std", "trials", "settings");
+    text = fmt::format(kLine, "rank", "rung", "seeds", "valid " + plan_.metric_title(), "std",
+                       "trials", "settings");
   for (size_t place = 0; place < std::min(leaderboard_.size(), kLinesShown); ++place) {
     const Standing& one = leaderboard_[place];
     const size_t first = plan_.first_trial_of(one.candidate);
@@ -182,7 +183,7 @@ std::string Results::to_text() const {
     if (plan_.seeds.size() > 1) trials += fmt::format("-{:04}", first + plan_.seeds.size() - 1);
     text += fmt::format(kLine, place + 1, fmt::format("{}/{}", one.rung + 1, plan_.rungs()),
                         fmt::format("{}/{}", one.seeds, plan_.seeds.size()),
-                        fmt::format("{:.4f}", one.mean_f1),
+                        fmt::format("{:.4f}", one.mean_figure),
                         one.spread ? fmt::format("{:.4f}", *one.spread) : "-", trials,
                         plan_.describe(one.candidate));
   }

@@ -173,8 +173,8 @@ class Runner {
     } else if (score != nullptr) {
       journal_.record_score(job, *score);
       failures_in_a_row_ = 0;
-      log_info("{} has validation F1 {:.4f} after {}", name(job), score->f1,
-               format_duration(score->seconds));
+      log_info("{} has validation {} {:.4f} after {}", name(job), plan_.metric_title(),
+               score->figure, format_duration(score->seconds));
     } else {
       journal_.record_failure(job, failure->reason);
       ++failures_in_a_row_;

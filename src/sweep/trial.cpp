@@ -35,9 +35,10 @@ std::optional<Score> read_best_validation(const fs::path& run, double seconds) {
     auto row = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!row.is_object() || row["best"] != true) continue;
     // JSON has null for a number that is not finite.
-    const bool is_finite = row["f1"].is_number() && row["loss"].is_number();
-    best = is_finite ? std::optional(Score{row["f1"], row["loss"], row["step"], seconds})
-                     : std::nullopt;
+    const auto figure = row[row.value("metric", "f1")];
+    const bool is_finite = figure.is_number() && row["loss"].is_number();
+    best =
+        is_finite ? std::optional(Score{figure, row["loss"], row["step"], seconds}) : std::nullopt;
   }
   return best;
 }
@@ -49,9 +50,10 @@ Training::Training(const Plan& plan, const SweepFolder& folder, Job job, Command
       command_(std::move(slot)),
       run_lease_(std::in_place, run_ / kLeaseName) {
   // The settings travel in a file, where no launcher can take them for its own arguments.
-  TrainConfig config(plan.settings(plan.candidate_of(job.trial), job.rung));
+  TrainConfig config(plan.inherited_settings(plan.candidate_of(job.trial), job.rung));
   config.seed = plan.seed_of(job.trial);
   config.data = fs::absolute(config.data);
+  for (std::string& mixed : config.mix.data) mixed = fs::absolute(mixed);
   config.out = run_;
   fs::create_directories(run_);
   write_atomically(run_ / kConfigName, config.schema.to_yaml());

@@ -5,8 +5,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "data/samplers/sampler.h"
-#include "train/splits.h"
+#include "train/training_data.h"
 
 namespace magnet::sweep {
 namespace {
@@ -14,21 +13,20 @@ namespace {
 // Checks what many trials share only once.
 class InputCheck {
  public:
-  void operator()(const TrainConfig& config) {
-    const Dataset& data = data_sets_.try_emplace(config.data, config.data).first->second;
+  // Returns the metric by which the trial is validated.
+  std::string operator()(const TrainConfig& config) {
+    const Dataset& data = open(config.data);
     if (config.validation.split.empty() || config.validation.split == "test") {
       throw InputError("trials are ranked on eval.split, which must be neither empty nor `test`");
     }
     data.split(config.validation.split);
-    check_splits(config, data);
-    if (!config.init_from.empty() && !std::filesystem::exists(config.init_from)) {
-      throw InputError("train.init_from: there is no {}", config.init_from);
+    const std::string& donor = config.start.init_from;
+    if (!donor.empty() && !std::filesystem::exists(donor)) {
+      throw InputError("train.init_from: there is no {}", donor);
     }
-    const BatchOptions& batches = config.loop.batches;
-    if (batches.sampler == "block" &&
-        blocks_.emplace(config.data, config.loop.split, batches.block_fragments).second) {
-      make_block_sampler(data, config.loop.split, 0, batches.block_fragments);
-    }
+    rehearse(config, config.data);
+    for (const std::string& folder : config.mix.data) rehearse(config, folder);
+    return check_judging_splits(config, data);
   }
 
   std::string fingerprints() const {
@@ -38,8 +36,24 @@ class InputCheck {
   }
 
  private:
+  const Dataset& open(const std::string& folder) {
+    return data_sets_.try_emplace(folder, folder).first->second;
+  }
+
+  void rehearse(const TrainConfig& config, const std::string& folder) {
+    Schema keys;
+    config.objective->declare(keys);
+    if (!rehearsed_.emplace(folder, config.loop.split, keys.values().dump()).second) return;
+    const Dataset& data = open(folder);
+    try {
+      config.objective->rehearse(data, config.loop.split);
+    } catch (const InputError& unfit) {
+      throw InputError("{}: {}", folder, unfit.what());
+    }
+  }
+
   std::map<std::string, Dataset> data_sets_;
-  std::set<std::tuple<std::string, std::string, int64_t>> blocks_;
+  std::set<std::tuple<std::string, std::string, std::string>> rehearsed_;
 };
 
 }  // namespace
@@ -48,8 +62,13 @@ void validate_and_complete(Plan& plan) {
   InputCheck check_input;
   for (size_t index = 0; index < plan.candidates.size(); ++index) {
     try {
-      const TrainConfig config(plan.settings(index, plan.rungs() - 1));
-      check_input(config);
+      const TrainConfig config(plan.inherited_settings(index, plan.rungs() - 1));
+      const std::string metric = check_input(config);
+      if (index > 0 && metric != plan.metric) {
+        throw InputError("trials would be ranked by both {} and {}: set one eval.metric for all",
+                         plan.metric, metric);
+      }
+      plan.metric = metric;
       if (plan.seeds.empty()) plan.seeds = {config.seed};
       const nlohmann::json values = config.schema.values();
       for (const std::string& key : plan.keys) {

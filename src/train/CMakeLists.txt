@@ -1,7 +1,8 @@
 magnet_library(train TORCH
   SOURCES checkpoint.cpp checkpoint_files.cpp config.cpp event_log.cpp final_results.cpp
           first_model.cpp hooks/checkpoint_hook.cpp
-          hooks/last_model_hook.cpp hooks/progress_hook.cpp hooks/validation_hook.cpp kept_model.cpp
-          loss_tally.cpp row_log.cpp run_folder.cpp schedule.cpp splits.cpp train.cpp
+          hooks/last_model_hook.cpp hooks/progress_hook.cpp hooks/validation_hook.cpp
+          inheritance.cpp kept_model.cpp loss_tally.cpp row_log.cpp run_folder.cpp schedule.cpp
+          train.cpp training_data.cpp
   LINKS magnet_step found::crc32c)
 add_subdirectory(step)

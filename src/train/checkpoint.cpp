@@ -31,6 +31,14 @@ nlohmann::json facts_of(const Dataset& data) {
   return facts;
 }
 
+// Of those in `mix.data`.
+std::vector<std::string> mixed_fingerprints(const TrainingData& data) {
+  std::vector<std::string> fingerprints;
+  for (const TrainingSet& set : std::span(data.sets()).subspan(1))
+    fingerprints.push_back(set.data.fingerprint());
+  return fingerprints;
+}
+
 nlohmann::json state_of(const Run& run) {
   nlohmann::json state;
   // First, because a hook may bring the run up to date with the device.
@@ -38,9 +46,10 @@ nlohmann::json state_of(const Run& run) {
   state.update({{"settings", run.config.schema.values()},
                 {"data", run.packer.data().fingerprint()},
                 {"data_facts", facts_of(run.packer.data())},
+                {"mixed_data", mixed_fingerprints(run.data)},
+                {"reading", run.reading.to_json()},
                 {"step", run.position.step},
                 {"epoch", run.position.epoch},
-                {"pairs", run.position.pairs},
                 {"seconds", run.training_seconds},
                 {"best_models", run.best_models},
                 {"schedule", run.schedule.state()}});
@@ -50,6 +59,7 @@ nlohmann::json state_of(const Run& run) {
 void write(const Run& run, const nlohmann::json& state) {
   TensorFile content = run.detector.store();
   content.tensors.merge(run.optimizer.state());
+  content.tensors.merge(run.mixture.state());
   // Paths need not be UTF-8.
   content.metadata["run"] = state.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 
@@ -105,12 +115,12 @@ std::optional<Checkpoint> Checkpoint::newest_whole(const fs::path& run) {
                    run.string());
 }
 
-std::optional<Checkpoint> Checkpoint::latest(const TrainConfig& config, const Dataset& data,
+std::optional<Checkpoint> Checkpoint::latest(const TrainConfig& config, const TrainingData& data,
                                              Communicator& ranks) {
   // One rank looks, because a network file system may show the others an older listing.
   std::optional<Checkpoint> checkpoint;
   if (ranks.rank() == 0) checkpoint = newest_whole(config.out);
-  int64_t step = checkpoint ? checkpoint->position().step : 0;
+  int64_t step = checkpoint ? checkpoint->step() : 0;
   ranks.broadcast(&step, sizeof step, 0);
   if (step == 0) return std::nullopt;
   if (!checkpoint) checkpoint.emplace(config.out, step);
@@ -126,10 +136,15 @@ std::optional<Checkpoint> Checkpoint::latest(const TrainConfig& config, const Da
   return checkpoint;
 }
 
-void Checkpoint::require_same_run(const TrainConfig& config, const Dataset& data) const {
+void Checkpoint::require_same_run(const TrainConfig& config, const TrainingData& data) const {
   config.require_same_recipe(state_.at("settings"));
-  if (state_.at("data") == data.fingerprint()) return;
-  const nlohmann::json now = facts_of(data);
+  if (state_.value("mixed_data", std::vector<std::string>()) != mixed_fingerprints(data)) {
+    throw InputError(
+        "{} holds a run on other data sets than those of mix.data. Choose another out=",
+        config.out);
+  }
+  if (state_.at("data") == data.main().fingerprint()) return;
+  const nlohmann::json now = facts_of(data.main());
   nlohmann::json earlier = now;
   earlier["fingerprint"] = state_.at("data");
   throw InputError("{} holds a run on another data set than {}. Choose another out={}", config.out,
@@ -140,12 +155,23 @@ Detector Checkpoint::detector(uint64_t seed, const Placement& placement) const {
   return Detector::restore(content_, origin_, seed, placement);
 }
 
-Position Checkpoint::position() const {
+Pupil Checkpoint::pupil(const TrainConfig& config, const TrainingData& data,
+                        const Placement& placement) const {
+  return {detector(config.seed, placement),
+          state_.contains("reading") ? Reading::from_json(state_["reading"]) : data.reading(),
+          /*knows_matching=*/!config.start.init_from.empty()};
+}
+
+int64_t Checkpoint::step() const {
   if (const std::string& version = content_.metadata.at("version"); std::stoi(version) > kVersion) {
     throw InputError("{} has version {} of its format, and this magnet reads up to {}: upgrade it",
                      origin_, version, kVersion);
   }
-  return {state_.at("step"), state_.at("epoch"), state_.at("pairs")};
+  return state_.at("step");
+}
+
+void Checkpoint::restore(Mixture& mixture) const {
+  mixture.restore(content_.tensors);
 }
 
 void Checkpoint::restore(Run& run) const {

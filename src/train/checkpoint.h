@@ -18,21 +18,25 @@ class Checkpoint {
   // The newest whole one of the run that `config` names, if it has any. Newer, damaged ones are set
   // aside with a warning. One of another recipe or data set is an InputError, and so is a run with
   // damaged ones only. A collective.
-  static std::optional<Checkpoint> latest(const TrainConfig& config, const Dataset& data,
+  static std::optional<Checkpoint> latest(const TrainConfig& config, const TrainingData& data,
                                           Communicator& ranks);
 
   // Throws InputError if it is missing or damaged.
   Checkpoint(const std::filesystem::path& run, int64_t step);
 
   Detector detector(uint64_t seed, const Placement& placement) const;
-  Position position() const;
+  Pupil pupil(const TrainConfig& config, const TrainingData& data,
+              const Placement& placement) const;
+  int64_t step() const;
 
-  // All but the detector and the position.
+  // The objectives come first, since the length of an epoch may depend on them.
+  void restore(Mixture& mixture) const;
+  // The optimiser, the schedule and the hooks.
   void restore(Run& run) const;
 
  private:
   static std::optional<Checkpoint> newest_whole(const std::filesystem::path& run);
-  void require_same_run(const TrainConfig& config, const Dataset& data) const;
+  void require_same_run(const TrainConfig& config, const TrainingData& data) const;
 
   std::string origin_;
   TensorFile content_;

@@ -3,77 +3,58 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
 #include "base/log.h"
 
 namespace magnet {
-namespace {
 
-bool shapes_the_result(std::string_view key) {
-  constexpr std::array kPrefixes = {"seed",
-                                    "model.",
-                                    "loss.",
-                                    "optimizer.",
-                                    "schedule.",
-                                    "eval.split",
-                                    "train.split",
-                                    "train.init_from",
-                                    "train.batch_size",
-                                    "train.accumulate",
-                                    "train.sampler",
-                                    "train.block_fragments"};
-  return std::ranges::any_of(kPrefixes, [&](const char* start) { return key.starts_with(start); });
+void MixOptions::declare(Schema& schema) {
+  schema.paths("mix.data", data).may_change(Change::in_sweep);
+  schema.reals("mix.weights", weights, {.low = 1e-3, .high = 1e3});
 }
 
-nlohmann::json recipe_of(const nlohmann::json& values) {
-  nlohmann::json recipe;
-  for (const auto& [key, value] : values.items()) {
-    if (shapes_the_result(key)) recipe[key] = value;
-  }
-  return recipe;
-}
-
-}  // namespace
-
-void OptimizerOptions::declare(Schema& schema) {
-  schema.real("optimizer.learning_rate", learning_rate, kPositive);
-  schema.real("optimizer.beta1", beta1, kShareBelowOne);
-  schema.real("optimizer.beta2", beta2, kShareBelowOne);
-  schema.real("optimizer.epsilon", epsilon, {.low = 1e-30});  // not zero in fp32
-  schema.real("optimizer.clip_norm", clip_norm, kNotNegative);
+void StartOptions::declare(Schema& schema) {
+  schema.text("train.init_from", init_from);
+  schema.flag("train.extend_vocabulary", extend_vocabulary);
 }
 
 void LoopOptions::declare(Schema& schema) {
+  using enum Change;
   schema.text("train.split", split);
-  schema.integer("train.epochs", epochs, 0, 1'000'000);
-  schema.integer("train.max_steps", max_steps, 0);
+  schema.integer("train.epochs", epochs, 0, 1'000'000).may_change(on_resume);
+  schema.integer("train.max_steps", max_steps, 0).may_change(on_resume);
   schema.integer("train.batch_size", batch_size, 1, 1 << 20);
   schema.integer("train.accumulate", accumulate, 1, 1 << 12);
-  schema.integer("train.log_every", log_every, 1);
-  schema.integer("train.prefetch", prefetch, 0, 64);
-  schema.integer("train.cache_mb", cache_mb, 1);
-  batches.declare(schema);
+  schema.integer("train.log_every", log_every, 1).may_change(on_resume);
+  schema.integer("train.prefetch", prefetch, 0, 64).may_change(in_sweep);
+  schema.integer("train.cache_mb", cache_mb, 1).may_change(in_sweep);
+  schema.integer("train.pass_nodes", pass_nodes, 0, 1 << 24).may_change(in_sweep);
+  schema.integer("train.activation_mb", activation_mb, 0).may_change(in_sweep);
+  schema.integer("train.resident_mb", resident_mb, 0, 8192).may_change(in_sweep);
 }
 
 void ValidationOptions::declare(Schema& schema) {
+  using enum Change;
   schema.text("eval.split", split);
-  schema.integer("eval.every_steps", every_steps, 0);
-  schema.flag("eval.every_epoch", every_epoch);
-  schema.integer("eval.patience", patience, 0);
-  schema.list("eval.final_splits", final_splits);
+  schema.text("eval.metric", metric, {"auto", "f1", "average_precision", "map_at_r"});
+  schema.integer("eval.every_steps", every_steps, 0).may_change(on_resume);
+  schema.flag("eval.every_epoch", every_epoch).may_change(on_resume);
+  schema.integer("eval.patience", patience, 0).may_change(on_resume);
+  schema.list("eval.final_splits", final_splits).may_change(on_resume);
 }
 
 void CheckpointOptions::declare(Schema& schema) {
-  schema.integer("checkpoint.every_steps", every_steps, 0);
-  schema.real("checkpoint.every_minutes", every_minutes, kNotNegative);
-  schema.integer("checkpoint.keep", keep, 1);
+  using enum Change;
+  schema.integer("checkpoint.every_steps", every_steps, 0).may_change(on_resume);
+  schema.real("checkpoint.every_minutes", every_minutes, kNotNegative).may_change(on_resume);
+  schema.integer("checkpoint.keep", keep, 1).may_change(on_resume);
 }
 
 void FaultOptions::declare(Schema& schema) {
-  schema.real("train.timeout_seconds", timeout_seconds, {.low = Watchdog::kLeastSeconds});
-  schema.integer("train.max_skipped_steps", max_skipped_steps, 0);
+  schema.real("train.timeout_seconds", timeout_seconds, {.low = Watchdog::kLeastSeconds})
+      .may_change(Change::in_sweep);
+  schema.integer("train.max_skipped_steps", max_skipped_steps, 0).may_change(Change::on_resume);
 }
 
 RuntimeOptions in_trainable_precision(RuntimeOptions options, const ModelConfig& model) {
@@ -86,15 +67,17 @@ RuntimeOptions in_trainable_precision(RuntimeOptions options, const ModelConfig&
 }
 
 TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings)) {
-  schema.text("data", data);
-  schema.text("out", out);
+  schema.text("data", data).may_change(Change::in_sweep);
+  schema.text("out", out).may_change(Change::in_sweep);
   schema.integer("seed", seed, 0, std::numeric_limits<int64_t>::max());
+  mix.declare(schema);
   model->declare(schema);
-  loss.declare(schema);
+  objective = choose_objective(settings, loss_name, schema);
+  objective->declare(schema);
   optimizer.declare(schema);
   schedule.declare(schema);
   loop.declare(schema);
-  schema.text("train.init_from", init_from);
+  start.declare(schema);
   runtime.declare(schema);
   faults.declare(schema);
   validation.declare(schema);
@@ -104,10 +87,16 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
 
   schema.apply(settings);
   model->resolve();
-  loss.check();
-  if (!model->has_embedding() && (loss.embedding_weight > 0 || analysis.rerank > 0)) {
+  objective->check(*model, loop.batch_size * loop.accumulate);
+  optimizer.check();
+  if (!model->has_embedding() && (analysis.rerank > 0 || validation.metric == "map_at_r")) {
     throw InputError(
-        "this model has no embedding, so loss.embedding_weight and eval.rerank must be 0");
+        "this model has no embedding, so eval.rerank must be 0 and eval.metric cannot be map_at_r");
+  }
+  if (!mix.weights.empty() && mix.weights.size() != mix.data.size() + 1) {
+    throw InputError(
+        "mix.weights has {} number(s), and needs {}: one for data, then one for each of mix.data",
+        mix.weights.size(), mix.data.size() + 1);
   }
   if (!validation.every_epoch && schedule.plateau_factor < 1) {
     throw InputError(
@@ -129,15 +118,20 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
 
 void TrainConfig::require_same_recipe(const nlohmann::json& earlier) const {
   // A run from before a key existed behaved as its default does.
-  const std::string name = earlier.at("model.name");
-  const TrainConfig defaults(parse_overrides({"data=any", "out=any", "model.name=" + name}));
-  nlohmann::json was = recipe_of(defaults.schema.values());
-  was.update(recipe_of(earlier));
-  nlohmann::json now = recipe_of(schema.values());
-  if (was["train.sampler"] == "random" || now["train.sampler"] == "random") {
-    now["train.block_fragments"] = was["train.block_fragments"];
-  }
-  const std::string differences = list_differences(was, now);
+  const TrainConfig defaults(parse_overrides(
+      {"data=any", "out=any", "model.name=" + earlier.at("model.name").get<std::string>(),
+       "loss.name=" + earlier.at("loss.name").get<std::string>()}));
+  nlohmann::json was = defaults.schema.values();
+  was.update(earlier);
+  const auto recipe_of = [&](const nlohmann::json& values) {
+    nlohmann::json recipe;
+    for (const auto& [key, value] : values.items()) {
+      const KeyRules* rules = schema.rules(key);
+      if (rules == nullptr || !rules->allows(Change::on_resume)) recipe[key] = value;
+    }
+    return recipe;
+  };
+  const std::string differences = list_differences(recipe_of(was), recipe_of(schema.values()));
   if (!differences.empty()) {
     throw InputError("{} holds a run with other settings. Restore them, or choose another out={}",
                      out, differences);

@@ -7,20 +7,25 @@
 #include "base/schema.h"
 #include "dist/watchdog.h"
 #include "eval/options.h"
-#include "models/loss.h"
 #include "models/model_config.h"
+#include "objectives/objective.h"
 #include "runtime/options.h"
 #include "train/schedule.h"
-#include "train/step/batch_options.h"
+#include "train/step/optimizer_options.h"
 
 namespace magnet {
 
-struct OptimizerOptions {
-  double learning_rate = 5e-4;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
-  double clip_norm = 0;  // zero for no clipping
+// More data sets to train on, besides `data`.
+struct MixOptions {
+  Schema::Words data;
+  std::vector<double> weights;  // of `data` and then of each of these; empty for equal ones
+
+  void declare(Schema& schema);
+};
+
+struct StartOptions {
+  std::string init_from;  // a model file or a run; empty for fresh weights
+  bool extend_vocabulary = false;
 
   void declare(Schema& schema);
 };
@@ -30,20 +35,23 @@ struct LoopOptions {
   // Training ends at the first of the two; zero is no limit.
   int64_t epochs = 5;
   int64_t max_steps = 0;
-  // A step takes `accumulate` batches of `batch_size` pairs each, over all ranks together.
+  // A step takes `accumulate` batches of `batch_size` units each, over all ranks together.
   int64_t batch_size = 10;
   int64_t accumulate = 1;
   int64_t log_every = 50;
-  int64_t prefetch = 0;  // zero suits the device
   int64_t cache_mb = 1024;
-  BatchOptions batches;
+  int64_t resident_mb = 8192;  // of a GPU, for keeping the training graphs there
+  // For these three, zero suits the device.
+  int64_t prefetch = 0;
+  int64_t pass_nodes = 0;
+  int64_t activation_mb = 0;
 
   void declare(Schema& schema);
-  int64_t pairs_per_step() const { return batch_size * accumulate; }
 };
 
 struct ValidationOptions {
   std::string split = "valid";  // empty for no validation
+  std::string metric = "auto";
   int64_t every_steps = 0;
   bool every_epoch = true;
   int64_t patience = 0;  // validations without a better model before stopping; zero for none
@@ -85,9 +93,11 @@ struct TrainConfig {
   std::string data;
   std::string out;
   int64_t seed = 1;
-  std::string init_from;  // a model file or a run; empty for fresh weights
+  MixOptions mix;
+  StartOptions start;
   std::shared_ptr<ModelConfig> model;
-  Loss loss;
+  std::string loss_name = "mse";
+  std::unique_ptr<ObjectiveConfig> objective;
   OptimizerOptions optimizer;
   ScheduleOptions schedule;
   LoopOptions loop;

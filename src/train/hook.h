@@ -5,20 +5,19 @@
 
 #include <string>
 
-#include "train/step/batch_stream.h"
+#include "train/step/timetable.h"
 
 namespace magnet {
 
 struct StepReport {
   Position position;  // after the step
-  size_t pairs = 0;   // over all ranks
-  uint64_t pair_digest = 0;
+  size_t units = 0;   // pairs or fragments, over all ranks
+  uint64_t digest = 0;
   at::Tensor loss_sum;  // on the device: reading it waits for the step
   double learning_rate = 0;
   double seconds = 0;    // that the step took on the host, without hooks
   bool is_last = false;  // of the budget
 
-  bool ends_epoch() const { return position.pairs == 0; }
   bool falls_on(int64_t every_steps) const {
     return every_steps > 0 && position.step % every_steps == 0;
   }

@@ -13,7 +13,7 @@ void write_model(const Run& run, const Detector& detector, const Decision& decis
   const std::string& validation = run.config.validation.split;
   save_model(run.folder.path() / kModelFileName, detector, decision,
              {data.fingerprint(), run.config.loop.split,
-              data.has_split(validation) ? validation : "", data.reading()});
+              data.has_split(validation) ? validation : "", run.reading});
 }
 
 bool file_holds_best_model(const Run& run) try {

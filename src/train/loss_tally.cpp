@@ -23,7 +23,7 @@ LossTally::LossTally(c10::Device device, int64_t max_skipped_steps)
 
 void LossTally::add(const StepReport& report) {
   unread_losses_.narrow(0, std::ssize(unread_), 1).copy_(report.loss_sum, /*non_blocking=*/true);
-  unread_.push_back({report.position.step, report.pairs, report.pair_digest});
+  unread_.push_back({report.position.step, report.units, report.digest});
   if (std::ssize(unread_) == kMostUnreadSteps) settle();
 }
 
@@ -32,11 +32,11 @@ void LossTally::settle() {
   const at::Tensor losses = unread_losses_.cpu();
   const auto* next = losses.const_data_ptr<double>();
   std::vector<int64_t> skipped;
-  for (const auto& [step, pairs, pair_digest] : std::exchange(unread_, {})) {
+  for (const auto& [step, units, digest] : std::exchange(unread_, {})) {
     if (const double loss = *next++; std::isfinite(loss)) {
       sums_.loss += loss;
-      sums_.pairs += pairs;
-      sums_.pair_digest += pair_digest;
+      sums_.units += units;
+      sums_.digest += digest;
       skipped_in_a_row_ = 0;
       continue;
     }
@@ -59,8 +59,8 @@ LossTally::Sums LossTally::take() {
 
 nlohmann::json LossTally::state() const {
   return {{"loss_sum", sums_.loss},
-          {"pairs", sums_.pairs},
-          {"pair_digest", sums_.pair_digest},
+          {"pairs", sums_.units},
+          {"pair_digest", sums_.digest},
           {"skipped_steps", sums_.skipped_steps},
           {"skipped_in_a_row", skipped_in_a_row_}};
 }

@@ -16,8 +16,8 @@ class LossTally {
  public:
   struct Sums {
     double loss = 0;
-    uint64_t pairs = 0;
-    uint64_t pair_digest = 0;
+    uint64_t units = 0;
+    uint64_t digest = 0;
     int64_t skipped_steps = 0;
   };
 
@@ -39,8 +39,8 @@ class LossTally {
  private:
   struct Unread {
     int64_t step;
-    uint64_t pairs;
-    uint64_t pair_digest;
+    uint64_t units;
+    uint64_t digest;
   };
 
   int64_t max_skipped_steps_;

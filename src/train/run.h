@@ -3,10 +3,11 @@
 #include <memory>
 #include <vector>
 
-#include "models/model_file.h"
-#include "train/config.h"
+#include "base/stopwatch.h"
+#include "train/first_model.h"
 #include "train/hook.h"
 #include "train/run_folder.h"
+#include "train/step/mixture.h"
 #include "train/step/optimizer.h"
 
 namespace magnet {
@@ -14,12 +15,15 @@ namespace magnet {
 // One rank's part of a run in progress.
 struct Run {
   Run(const TrainConfig& run_config, const Runtime& run_runtime, const RunFolder& run_folder,
-      const Dataset& data, Detector start)
+      const TrainingData& run_data, Pupil start)
       : config(run_config),
         runtime(run_runtime),
         folder(run_folder),
-        detector(std::move(start)),
-        packer(data, detector.vocabulary, detector.config->inputs()),
+        data(run_data),
+        detector(std::move(start.detector)),
+        reading(std::move(start.reading)),
+        mixture(config, data.sets(), detector, runtime),
+        packer(mixture.packer()),
         optimizer(detector.model->parameters(), runtime, config.optimizer),
         schedule(config.schedule),
         clock(runtime.placement().device) {}
@@ -27,8 +31,11 @@ struct Run {
   const TrainConfig& config;
   const Runtime& runtime;
   const RunFolder& folder;
+  const TrainingData& data;
   Detector detector;
-  Packer packer;
+  Reading reading;
+  Mixture mixture;
+  const Packer& packer;  // of the data set that judges the model
   Optimizer optimizer;
   Schedule schedule;
   StepClock clock;

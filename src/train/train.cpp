@@ -11,7 +11,6 @@
 #include "train/final_results.h"
 #include "train/first_model.h"
 #include "train/hooks/hooks.h"
-#include "train/splits.h"
 #include "train/step/step.h"
 
 namespace magnet {
@@ -27,17 +26,16 @@ void take_steps(Run& run, BatchStream& batches) try {
   while (std::ranges::none_of(run.hooks, &Hook::wants_to_stop)) {
     const Stopwatch step_time;
     run.clock.start_step();
-    const std::optional<StepBatch> batch =
-        add_next_step(model, run.config.loss, batches, run.optimizer, run.clock);
-    if (!batch) break;
+    const auto step = add_next_step(model, run.runtime, batches, run.optimizer, run.clock);
+    if (!step) break;
 
-    const double rate_share = run.schedule.share(batch->after.step, run.position.epoch);
-    run.position = batch->after;
+    const double rate_share = run.schedule.share(step->after.step, run.position.epoch);
+    run.position = step->after;
     run.unsaved = true;
     const StepReport report{.position = run.position,
-                            .pairs = batch->pairs,
-                            .pair_digest = batch->digest,
-                            .loss_sum = run.optimizer.step(batch->pairs, rate_share, run.clock),
+                            .units = step->loss.count,
+                            .digest = step->digest,
+                            .loss_sum = run.optimizer.step(step->loss, rate_share, run.clock),
                             .learning_rate = run.config.optimizer.learning_rate * rate_share,
                             .seconds = step_time.seconds(),
                             .is_last = run.position.step == batches.total_steps()};
@@ -52,47 +50,63 @@ void take_steps(Run& run, BatchStream& batches) try {
 void warn_about_validation(const TrainConfig& config, bool validates) {
   if (!validates) {
     log_warning("no validation split: the last model is kept, with threshold {}",
-                config.loss.neutral_score());
+                config.objective->neutral_score());
   } else if (config.validation.split == config.loop.split) {
     log_warning("the threshold and the model are chosen on training pairs");
   }
 }
 
+void warn_about_budget(const TrainConfig& config, int64_t steps, bool knows_matching) {
+  if (config.schedule.decay_steps > 0 && config.schedule.decay_steps < steps) {
+    log_warning("after step {} (schedule.decay_steps) the learning rate stays at its lowest",
+                config.schedule.decay_steps);
+  }
+  if (const int64_t first = config.objective->steps_before_matching().value_or(0);
+      first >= steps && !knows_matching) {
+    log_warning(
+        "the budget ends within the {} steps that train the embedding alone, so matching stays "
+        "untrained",
+        first);
+  }
+}
+
+// Without a `metric`, nothing is validated.
 std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
-                             const Dataset& data, bool validates, const Runtime& runtime,
-                             const std::vector<HookMaker>& more_hooks) {
-  std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, runtime.host());
-  Run run(config, runtime, folder, data, interruptibly(runtime.host(), [&] {
-            return checkpoint ? checkpoint->detector(config.seed, runtime.placement())
-                              : first_model(config, data, runtime.placement());
-          }));
-  if (checkpoint) run.position = checkpoint->position();
-  const auto feed = [&] {
-    return prepare_feeding(run.packer, *run.detector.model, runtime, config.loop);
-  };
-  BatchStream batches(interruptibly(runtime.host(), feed), runtime, config.loop, config.loss,
-                      config.seed, run.position);
+                             const TrainingData& data, const std::string& metric,
+                             const Runtime& runtime, const std::vector<HookMaker>& more_hooks) {
+  Communicator& ranks = runtime.host();
+  std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, ranks);
+  Pupil pupil = interruptibly(ranks, [&] {
+    return checkpoint ? checkpoint->pupil(config, data, runtime.placement())
+                      : first_model(config, data, runtime.placement());
+  });
+  const bool knows_matching = pupil.knows_matching;
+  Run run(config, runtime, folder, data, std::move(pupil));
+  Model& model = *run.detector.model;
+  model.skip_matching(!config.objective->steps_before_matching());
+  if (checkpoint) {
+    checkpoint->restore(run.mixture);
+    run.position = run.mixture.timetable().after(checkpoint->step());
+  } else {
+    interruptibly(ranks, [&] { run.mixture.begin(model, runtime); });
+  }
+  const Pace pace =
+      interruptibly(ranks, [&] { return settle_pace(run.mixture, model, runtime, config); });
+  BatchStream batches(run.mixture, pace, config.loop, run.position.step);
   run.hooks.push_back(make_progress_hook(run, batches.total_steps()));
-  run.hooks.push_back(validates ? make_validation_hook(run) : make_last_model_hook(run));
+  run.hooks.push_back(metric.empty() ? make_last_model_hook(run)
+                                     : make_validation_hook(run, metric));
   for (const HookMaker& make : more_hooks) run.hooks.push_back(make(run));
   run.hooks.push_back(make_checkpoint_hook(run));
 
-  log_info("training {} weights on {} pairs for {} steps ({})",
-           run.detector.model->parameters().count(), data.split(config.loop.split).pairs,
-           batches.total_steps(), runtime.describe());
+  log_info("training {} weights on {} for {} steps ({})", model.parameters().count(),
+           data.describe(), batches.total_steps(), runtime.describe());
   if (checkpoint) {
     checkpoint->restore(run);
     checkpoint.reset();
     log_info("resuming after step {}", run.position.step);
   }
-  if (config.schedule.decay_steps > 0 && config.schedule.decay_steps < batches.total_steps()) {
-    log_warning("after step {} (schedule.decay_steps) the learning rate stays at its lowest",
-                config.schedule.decay_steps);
-  }
-  if (config.loss.embedding_steps >= batches.total_steps()) {
-    log_warning("the budget ends within loss.embedding_steps ({}), so matching stays untrained",
-                config.loss.embedding_steps);
-  }
+  warn_about_budget(config, batches.total_steps(), knows_matching);
   if (runtime.is_first()) folder.begin(config);
   take_steps(run, batches);
   return judge_best_model(run);
@@ -104,10 +118,9 @@ std::vector<Report> train(const TrainConfig& config, World& world,
                           const std::vector<HookMaker>& more_hooks) {
   Communicator& ranks = world.communicator();
   Watchdog watchdog(ranks, config.faults.timeout_seconds);
-  Dataset data(config.data, config.loop.cache_mb << 20);
-  data.require(config.model->inputs().views);
-  const bool validates = check_splits(config, data);
-  warn_about_validation(config, validates);
+  const TrainingData data(config);
+  const std::string metric = check_judging_splits(config, data.main());
+  warn_about_validation(config, !metric.empty());
   const Runtime runtime(world, in_trainable_precision(config.runtime, *config.model));
   const RunFolder folder(config, ranks, watchdog);
   // No rank leaves the watchdog's care, or breaks off NCCL, while another may still stall.
@@ -116,7 +129,7 @@ std::vector<Report> train(const TrainConfig& config, World& world,
     ranks.barrier();
   };
   try {
-    std::vector<Report> reports = train_in(folder, config, data, validates, runtime, more_hooks);
+    std::vector<Report> reports = train_in(folder, config, data, metric, runtime, more_hooks);
     leave_together();
     return reports;
   } catch (const Stopped&) {

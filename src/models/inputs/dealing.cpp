@@ -10,25 +10,30 @@
 namespace magnet {
 namespace {
 
-// Dense layers grow with a graph's nodes, and attention with the nodes that each one faces. For
-// the shipped configs the two cost the same at about this many.
-constexpr int64_t kNodesWhereAttentionCatchesUp = 400;
-
-// Of one fragment attending to another, or to itself, with the dense layers around that.
-int64_t cost_of_facing(uint32_t from, uint32_t to, const Packer& packer) {
+int64_t cost_of_facing(const Instance& from, const Instance& to, GraphCost rates,
+                       const Packer& packer) {
   int64_t cost = 0;
   for (const View view : packer.views()) {
-    cost += packer.node_count(from, view) *
-            (kNodesWhereAttentionCatchesUp + packer.node_count(to, view));
+    cost += rates.of(packer.node_count(from, view), packer.node_count(to, view));
   }
   return cost;
+}
+
+// The ranks by their load so far, the lightest on top.
+using RankLoad = std::pair<int64_t, int>;
+using LightestFirst = std::priority_queue<RankLoad, std::vector<RankLoad>, std::greater<>>;
+
+LightestFirst idle_ranks(int ranks) {
+  LightestFirst lightest;
+  for (int rank = 0; rank < ranks; ++rank) lightest.emplace(0, rank);
+  return lightest;
 }
 
 // The work of one rank, in which each fragment is encoded once.
 class Load {
  public:
-  Load(const Packer& packer, const IsMatched& is_matched)
-      : packer_(packer), is_matched_(is_matched) {}
+  Load(const Packer& packer, const Costs& costs, const IsMatched& is_matched)
+      : packer_(packer), costs_(costs), is_matched_(is_matched) {}
 
   int64_t cost() const { return encoding_ + matching_; }
   bool mostly_encodes() const { return encoding_ > matching_; }
@@ -43,17 +48,21 @@ class Load {
  private:
   int64_t encoding(const Pair& pair) const {
     const auto unencoded = [&](uint32_t fragment) {
-      return encoded_.contains(fragment) ? 0 : cost_of_facing(fragment, fragment, packer_);
+      return encoded_.contains(fragment)
+                 ? 0
+                 : cost_of_facing({fragment}, {fragment}, costs_.encoding, packer_);
     };
     return unencoded(pair.a) + (pair.b == pair.a ? 0 : unencoded(pair.b));
   }
 
   int64_t matching(const Pair& pair) const {
     if (!is_matched_(pair)) return 0;
-    return cost_of_facing(pair.a, pair.b, packer_) + cost_of_facing(pair.b, pair.a, packer_);
+    return cost_of_facing({pair.a}, {pair.b}, costs_.matching, packer_) +
+           cost_of_facing({pair.b}, {pair.a}, costs_.matching, packer_);
   }
 
   const Packer& packer_;
+  Costs costs_;
   const IsMatched& is_matched_;
   int64_t encoding_ = 0;
   int64_t matching_ = 0;
@@ -88,8 +97,9 @@ int64_t nodes_of(const Pair& pair, const Packer& packer) {
 
 }  // namespace
 
-std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
-                                int ranks, const IsMatched& is_matched) {
+std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer,
+                                const Costs& costs, int rank, int ranks,
+                                const IsMatched& is_matched) {
   if (ranks == 1) return {pairs.begin(), pairs.end()};
   const std::vector<std::vector<Pair>> groups = linked_groups(pairs);
   // Cost, group, and how many of its pairs have been dealt.
@@ -97,7 +107,7 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
   std::vector<bool> mostly_encodes;
   int64_t total = 0;
   for (size_t group = 0; group < groups.size(); ++group) {
-    Load alone(packer, is_matched);
+    Load alone(packer, costs, is_matched);
     for (const Pair& pair : groups[group]) alone.add(pair);
     mostly_encodes.push_back(alone.mostly_encodes());
     dearest.emplace(alone.cost(), group, 0);
@@ -106,10 +116,8 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
   // A little imbalance costs less than encoding fragments twice.
   const int64_t limit = total / ranks + total / ranks / 50;
 
-  std::vector<Load> loads(ranks, Load(packer, is_matched));
-  using Entry = std::pair<int64_t, int>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> lightest;
-  for (int other = 0; other < ranks; ++other) lightest.emplace(0, other);
+  std::vector<Load> loads(ranks, Load(packer, costs, is_matched));
+  LightestFirst lightest = idle_ranks(ranks);
   std::vector<Pair> share;
   while (!dearest.empty()) {
     auto [cost, group, next] = dearest.top();
@@ -130,6 +138,23 @@ std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packe
     lightest.emplace(load.cost(), taker);
   }
   return share;
+}
+
+std::vector<int32_t> places_of_rank(std::span<const Instance> instances, const Packer& packer,
+                                    const Costs& costs, int rank, int ranks) {
+  std::priority_queue<std::pair<int64_t, int32_t>> dearest;
+  for (const Instance& instance : instances) {
+    dearest.emplace(cost_of_facing(instance, instance, costs.encoding, packer), dearest.size());
+  }
+  std::vector<int32_t> places;
+  for (LightestFirst lightest = idle_ranks(ranks); !dearest.empty(); dearest.pop()) {
+    const auto [load, taker] = lightest.top();
+    lightest.pop();
+    lightest.emplace(load + dearest.top().first, taker);
+    if (taker == rank) places.push_back(dearest.top().second);
+  }
+  std::ranges::sort(places);
+  return places;
 }
 
 std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& packer,

@@ -1,12 +1,13 @@
 #pragma once
 
-// Who takes which of a batch's pairs, and when. Pairs that share a fragment stay together where
+// Who takes which part of a batch, and when. Pairs that share a fragment stay together where
 // they can, so that it is encoded once.
 
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "models/inputs/costs.h"
 #include "models/inputs/packing.h"
 
 namespace magnet {
@@ -19,8 +20,13 @@ inline bool every_pair(const Pair& /*pair*/) {
 
 // The pairs that fall to `rank` when groups of linked pairs are dealt out by cost, dearest first,
 // each to the rank that has least so far. A group is cut where it would overfill a rank.
-std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer, int rank,
-                                int ranks, const IsMatched& is_matched = every_pair);
+std::vector<Pair> share_of_rank(std::span<const Pair> pairs, const Packer& packer,
+                                const Costs& costs, int rank, int ranks,
+                                const IsMatched& is_matched = every_pair);
+
+// The ascending places of the instances that fall to `rank`, when they are dealt out likewise.
+std::vector<int32_t> places_of_rank(std::span<const Instance> instances, const Packer& packer,
+                                    const Costs& costs, int rank, int ranks);
 
 // Pairs whose fragments are encoded together, in the runs in which they are then matched.
 using PassPlan = std::vector<std::vector<Pair>>;

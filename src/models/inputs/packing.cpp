@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "base/random.h"
-#include "data/semantic_variant.h"
 #include "models/inputs/offset.h"
 
 namespace magnet {
@@ -50,7 +49,7 @@ void add_adjacency(const StoredGraph& graph, SparseRows& matrix) {
   }
 }
 
-void add_typed_edges(const StoredGraph& graph, uint32_t block_kind, TypedEdges& edges) {
+void add_typed_edges(const StoredGraph& graph, const GraphReader& reader, TypedEdges& edges) {
   const size_t first_node = edges.offsets.size() - 1;
   std::vector<size_t> next(graph.kinds.size() + 1);
   next[0] = edges.sources.size();
@@ -67,9 +66,9 @@ void add_typed_edges(const StoredGraph& graph, uint32_t block_kind, TypedEdges& 
     edges.types[next[target]++] = type;
   };
   for (const auto [from, to] : graph.edges) {
-    const int32_t type = graph.kinds[from] == block_kind || graph.kinds[to] == block_kind ? 1 : 0;
+    const int32_t type = reader.edge_type(graph, {from, to});
     add(from, to, type);
-    add(to, from, type + kEdgeTypes / 2);
+    add(to, from, type + reader.edge_types());
   }
 }
 
@@ -91,16 +90,19 @@ Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions o
     : data_(data),
       options_(std::move(options)),
       rows_(data.strings(), vocabulary, options_),
-      block_kind_(std::ranges::find(data.strings(), kBlockKind) - data.strings().begin()) {}
+      first_bucket_(vocabulary.first_bucket()),
+      reader_(options_.reader(data)),
+      featuriser_(options_.featuriser ? options_.featuriser(data) : nullptr) {}
 
-int64_t Packer::node_count(uint32_t fragment, View view) const {
-  return view == View::semantic ? variant_node_count(data_, fragment, options_.variant)
-                                : data_.node_count(fragment, view);
+int64_t Packer::node_count(const Instance& instance, View view) const {
+  if (featuriser_) return 1;
+  const int64_t nodes = reader_->node_count(instance.fragment, view);
+  return instance.kept < 1 ? instance.kept_nodes(nodes) : nodes;
 }
 
-int64_t Packer::node_count(uint32_t fragment) const {
+int64_t Packer::node_count(const Instance& instance) const {
   int64_t nodes = 0;
-  for (const View view : options_.views) nodes += node_count(fragment, view);
+  for (const View view : options_.views) nodes += node_count(instance, view);
   return nodes;
 }
 
@@ -125,17 +127,23 @@ std::vector<int32_t> Packer::graph_offsets(std::span<const uint32_t> fragments) 
   return offsets;
 }
 
-PackedGraphs Packer::pack_graphs(std::span<const uint32_t> fragments,
+PackedGraphs Packer::pack_graphs(std::span<const Instance> instances,
                                  std::optional<uint64_t> dropout_seed) const {
   PackedGraphs packed;
-  for (const uint32_t index : fragments) {
-    const auto seed = dropout_seed ? std::optional(mix(*dropout_seed, index)) : std::nullopt;
+  for (const Instance& instance : instances) {
+    const uint64_t identity = uint64_t{instance.copy} << 32 | instance.fragment;
+    const auto seed = dropout_seed ? std::optional(mix(*dropout_seed, identity)) : std::nullopt;
     for (const View view : options_.views) {
-      const auto input = input_graph(data_, index, view, options_);
-      const StoredGraph& graph = *input;
-      add_features(graph, options_.reads_tokens(view), seed, packed.features);
-      if (!options_.pair_edges) add_adjacency(graph, packed.adjacency);
-      packed.graph_offsets.push_back(as_offset(packed.graph_offsets.back() + graph.kinds.size()));
+      auto graph = reader_->graph(instance.fragment, view);
+      if (instance.is_altered())
+        graph = std::make_shared<StoredGraph>(altered_graph(*graph, instance, data_));
+      if (featuriser_) {
+        add_whole_graph(*graph, seed, packed.features);
+      } else {
+        add_features(*graph, options_.reads_tokens(view), seed, packed.features);
+      }
+      if (options_.edges == Edges::adjacency) add_adjacency(*graph, packed.adjacency);
+      packed.graph_offsets.push_back(as_offset(packed.features.offsets.size() - 1));
     }
     if (!seed) continue;
     Random random(*seed);
@@ -150,7 +158,7 @@ std::vector<int32_t> Packer::feature_tokens(std::span<const uint32_t> fragments)
   std::vector<int32_t> tokens;
   for (const uint32_t fragment : fragments) {
     for (const View view : options_.views) {
-      const auto graph = input_graph(data_, fragment, view, options_);
+      const auto graph = reader_->graph(fragment, view);
       for (size_t node = 0; node < graph->kinds.size(); ++node) {
         tokens.push_back(kNoToken);
         if (!options_.reads_tokens(view)) continue;
@@ -168,7 +176,7 @@ TypedEdges Packer::pack_edges(std::span<const uint32_t> fragments) const {
   TypedEdges edges;
   for (const uint32_t fragment : fragments) {
     for (const View view : options_.views) {
-      add_typed_edges(*input_graph(data_, fragment, view, options_), block_kind_, edges);
+      add_typed_edges(*reader_->graph(fragment, view), *reader_, edges);
     }
   }
   return edges;
@@ -186,6 +194,14 @@ PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout
     }
   }
   return packed;
+}
+
+void Packer::add_whole_graph(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
+                             SparseRows& features) const {
+  featuriser_->add(graph, dropout_seed, features);
+  for (int32_t& bucket : std::span(features.columns).subspan(features.offsets.back()))
+    bucket += first_bucket_;
+  features.offsets.push_back(as_offset(features.columns.size()));
 }
 
 void Packer::add_features(const StoredGraph& graph, bool with_tokens,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "models/inputs/instance.h"
 #include "models/inputs/options.h"
 #include "models/inputs/vocabulary.h"
 
@@ -17,13 +18,6 @@ inline constexpr int32_t kDropoutMasks = 1 << 16;
 // In place of the token behind a feature that is a node's kind.
 inline constexpr int32_t kNoToken = -1;
 
-// A sparse matrix by rows (CSR).
-struct SparseRows {
-  std::vector<int32_t> offsets = {0};
-  std::vector<int32_t> columns;
-  std::vector<double> weights;
-};
-
 // Fragments end to end, and within a fragment its views end to end. Nothing is padded.
 struct PackedGraphs {
   SparseRows features;   // [nodes, vocabulary rows]: a node's kind, plus the mean of its tokens
@@ -31,9 +25,6 @@ struct PackedGraphs {
   std::vector<int32_t> graph_offsets = {0};  // [fragments * views + 1]
   std::vector<int32_t> dropout_masks;        // [nodes], or empty for no dropout
 };
-
-// Data and control flow, each along its edges and against them.
-inline constexpr int32_t kEdgeTypes = 4;
 
 // The edges that end in each node (CSR).
 struct TypedEdges {
@@ -71,8 +62,12 @@ class Packer {
   const std::vector<View>& views() const { return options_.views; }
 
   // Over the views that the model reads.
-  int64_t node_count(uint32_t fragment) const;
-  int64_t node_count(uint32_t fragment, View view) const;
+  int64_t node_count(const Instance& instance) const;
+  int64_t node_count(const Instance& instance, View view) const;
+  int64_t node_count(uint32_t fragment) const { return node_count(Instance{fragment}); }
+  int64_t node_count(uint32_t fragment, View view) const {
+    return node_count(Instance{fragment}, view);
+  }
 
   // Each fragment once, in however many of the pairs it occurs.
   FragmentLayout lay_out(std::span<const Pair> pairs) const;
@@ -80,15 +75,19 @@ class Packer {
   // Where each graph starts when the fragments are laid end to end, and where the last ends.
   std::vector<int32_t> graph_offsets(std::span<const uint32_t> fragments) const;
 
-  // Dropout masks and hidden tokens depend on `dropout_seed` and the fragment, and so on neither
-  // the rank nor the rest of the batch.
-  PackedGraphs pack_graphs(std::span<const uint32_t> fragments,
+  // Dropout masks and hidden tokens depend on `dropout_seed`, the fragment and its copy, and so on
+  // neither the rank nor the rest of the batch.
+  PackedGraphs pack_graphs(std::span<const Instance> instances,
                            std::optional<uint64_t> dropout_seed = std::nullopt) const;
+  PackedGraphs pack_graphs(std::span<const uint32_t> fragments,
+                           std::optional<uint64_t> dropout_seed = std::nullopt) const {
+    return pack_graphs(plain_instances(fragments), dropout_seed);
+  }
 
   // The token behind each of the features that pack_graphs gives when it hides none.
   std::vector<int32_t> feature_tokens(std::span<const uint32_t> fragments) const;
 
-  // Among the nodes of the fragments, laid end to end. For InputOptions::pair_edges.
+  // Among the nodes of the fragments, laid end to end. For Edges::typed.
   TypedEdges pack_edges(std::span<const uint32_t> fragments) const;
 
   PackedPairs pack_pairs(std::span<const Pair> pairs, const FragmentLayout& layout) const;
@@ -96,11 +95,15 @@ class Packer {
  private:
   void add_features(const StoredGraph& graph, bool with_tokens,
                     std::optional<uint64_t> dropout_seed, SparseRows& features) const;
+  void add_whole_graph(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
+                       SparseRows& features) const;
 
   const Dataset& data_;
   InputOptions options_;
   StringRows rows_;
-  uint32_t block_kind_;
+  int32_t first_bucket_;
+  std::unique_ptr<GraphReader> reader_;
+  std::unique_ptr<Featuriser> featuriser_;  // or null
 };
 
 }  // namespace magnet

@@ -7,13 +7,12 @@
 #include <unordered_map>
 
 #include "base/hash.h"
-#include "data/semantic_variant.h"
 #include "models/inputs/sub_tokens.h"
 
 namespace magnet {
 namespace {
 
-constexpr uint32_t kNever = std::numeric_limits<uint32_t>::max();
+constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
 
 std::vector<std::string> pieces_of(const std::string& token, const InputOptions& options) {
   return options.sub_tokens ? split_sub_tokens(token) : std::vector{token};
@@ -22,7 +21,7 @@ std::vector<std::string> pieces_of(const std::string& token, const InputOptions&
 // In how many fragments each string occurs. A name that one fragment repeats is still rare.
 class FragmentCounts {
  public:
-  void add(const std::string& text, uint32_t fragment) {
+  void add(const std::string& text, uint64_t fragment) {
     Count& count = counts_[text];
     if (std::exchange(count.last_fragment, fragment) != fragment) ++count.fragments;
   }
@@ -43,7 +42,7 @@ class FragmentCounts {
  private:
   struct Count {
     int64_t fragments = 0;
-    uint32_t last_fragment = kNever;
+    uint64_t last_fragment = kNever;
   };
   std::unordered_map<std::string, Count> counts_;
 };
@@ -81,6 +80,11 @@ std::unordered_map<std::string_view, int32_t> number_from(int32_t first,
   return rows;
 }
 
+int32_t bucket_row(const std::string& piece, const Vocabulary& vocabulary,
+                   const InputOptions& options) {
+  return vocabulary.first_bucket() + static_cast<int32_t>(hash_bytes(piece) % options.hash_buckets);
+}
+
 }  // namespace
 
 std::string Vocabulary::to_json() const {
@@ -92,45 +96,71 @@ Vocabulary Vocabulary::from_json(const std::string& text) {
   return {text_to_bytes(json.at("kinds")), text_to_bytes(json.at("tokens"))};
 }
 
-std::shared_ptr<const StoredGraph> input_graph(const Dataset& data, uint32_t fragment, View view,
-                                               const InputOptions& options) {
-  const auto stored = data.fragment(fragment);
-  const StoredGraph& graph = (*stored)[static_cast<size_t>(view)];
-  if (view != View::semantic) return {stored, &graph};
-  return std::make_shared<StoredGraph>(variant_graph(data, fragment, options.variant));
+Vocabulary build_vocabulary(std::span<const TrainingSet> sets, const InputOptions& options) {
+  FragmentCounts kinds;
+  FragmentCounts tokens;
+  uint64_t number = 0;  // of the fragment, over all sets
+  for (const TrainingSet& set : sets) {
+    const std::vector<std::string>& strings = set.data.strings();
+    const std::unique_ptr<GraphReader> reader = options.reader(set.data);
+    // A string is looked at once a fragment, however often it occurs there.
+    std::vector<uint64_t> kind_seen_in(strings.size(), kNever);
+    std::vector<uint64_t> token_seen_in(strings.size(), kNever);
+    for (const uint32_t fragment : set.fragments) {
+      ++number;
+      for (const View view : options.views) {
+        const auto graph = reader->graph(fragment, view);
+        for (const uint32_t kind : graph->kinds) {
+          if (std::exchange(kind_seen_in[kind], number) != number) kinds.add(strings[kind], number);
+        }
+        if (!options.reads_tokens(view)) continue;
+        for (const uint32_t token : graph->tokens) {
+          if (std::exchange(token_seen_in[token], number) == number) continue;
+          for (const std::string& piece : pieces_of(strings[token], options))
+            tokens.add(piece, number);
+        }
+      }
+    }
+  }
+  return {kinds.most_frequent(1, kNever),
+          tokens.most_frequent(options.min_count, options.max_tokens)};
 }
 
 Vocabulary build_vocabulary(const Dataset& data, const std::string& split,
                             const InputOptions& options) {
-  const std::vector<std::string>& strings = data.strings();
-  FragmentCounts kinds;
-  FragmentCounts tokens;
-  // A string is looked at once a fragment, however often it occurs there.
-  std::vector<uint32_t> kind_seen_in(strings.size(), kNever);
-  std::vector<uint32_t> token_seen_in(strings.size(), kNever);
-  for (const uint32_t index : data.fragments_of(split)) {
-    for (const View view : options.views) {
-      const auto input = input_graph(data, index, view, options);
-      const StoredGraph& graph = *input;
-      for (const uint32_t kind : graph.kinds) {
-        if (std::exchange(kind_seen_in[kind], index) != index) kinds.add(strings[kind], index);
-      }
-      if (!options.reads_tokens(view)) continue;
-      for (const uint32_t token : graph.tokens) {
-        if (std::exchange(token_seen_in[token], index) == index) continue;
-        for (const std::string& piece : pieces_of(strings[token], options))
-          tokens.add(piece, index);
-      }
-    }
+  const TrainingSet set{data, split, data.fragments_of(split)};
+  return build_vocabulary({&set, 1}, options);
+}
+
+ExtendedVocabulary extend_vocabulary(const Vocabulary& known, const Vocabulary& more,
+                                     const InputOptions& options) {
+  Vocabulary all = known;
+  std::vector<int64_t> earlier_rows;
+  int64_t copied = 0;
+  const auto copy_rows = [&](size_t count) {
+    for (; count > 0; --count) earlier_rows.push_back(copied++);
+  };
+  const auto kinds = number_from(0, known.kinds), tokens = number_from(0, known.tokens);
+
+  copy_rows(1 + known.kinds.size());
+  for (const std::string& kind : more.kinds) {
+    if (kinds.contains(kind)) continue;
+    all.kinds.push_back(kind);
+    earlier_rows.push_back(0);
   }
-  return {kinds.most_frequent(1, strings.size()),
-          tokens.most_frequent(options.min_count, options.max_tokens)};
+  copy_rows(known.tokens.size());
+  for (const std::string& token : more.tokens) {
+    if (tokens.contains(token) || std::ssize(all.tokens) >= options.max_tokens) continue;
+    all.tokens.push_back(token);
+    earlier_rows.push_back(bucket_row(token, known, options));
+  }
+  copy_rows(options.hash_buckets);
+  return {std::move(all), std::move(earlier_rows)};
 }
 
 StringRows::StringRows(const std::vector<std::string>& strings, const Vocabulary& vocabulary,
                        const InputOptions& options) {
   const auto first_token = static_cast<int32_t>(1 + vocabulary.kinds.size());
-  const auto first_bucket = first_token + static_cast<int32_t>(vocabulary.tokens.size());
   const auto kinds = number_from(1, vocabulary.kinds);
   const auto tokens = number_from(first_token, vocabulary.tokens);
   for (const std::string& text : strings) {
@@ -138,9 +168,8 @@ StringRows::StringRows(const std::vector<std::string>& strings, const Vocabulary
     kind_rows_.push_back(kind == kinds.end() ? 0 : kind->second);
     for (const std::string& piece : pieces_of(text, options)) {
       const auto token = tokens.find(piece);
-      token_rows_.push_back(token != tokens.end()
-                                ? token->second
-                                : first_bucket + hash_bytes(piece) % options.hash_buckets);
+      token_rows_.push_back(token != tokens.end() ? token->second
+                                                  : bucket_row(piece, vocabulary, options));
     }
     token_offsets_.push_back(token_rows_.size());
   }

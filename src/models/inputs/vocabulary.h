@@ -17,21 +17,37 @@ struct Vocabulary {
   std::vector<std::string> kinds;
   std::vector<std::string> tokens;
 
-  int64_t rows(const InputOptions& options) const {
-    return static_cast<int64_t>(1 + kinds.size() + tokens.size()) + options.hash_buckets;
-  }
+  int32_t first_bucket() const { return static_cast<int32_t>(1 + kinds.size() + tokens.size()); }
+  int64_t rows(const InputOptions& options) const { return first_bucket() + options.hash_buckets; }
 
   std::string to_json() const;
   static Vocabulary from_json(const std::string& text);
 };
 
-// One view of a fragment as the model reads it.
-std::shared_ptr<const StoredGraph> input_graph(const Dataset& data, uint32_t fragment, View view,
-                                               const InputOptions& options);
+// What a run trains on of one data set.
+struct TrainingSet {
+  const Dataset& data;
+  std::string split;
+  std::vector<uint32_t> fragments;  // ascending
+};
 
-// From the fragments of one split alone, most frequent first.
+// From these fragments alone, most frequent first.
+Vocabulary build_vocabulary(std::span<const TrainingSet> sets, const InputOptions& options);
+
+// From the fragments of one split's pairs.
 Vocabulary build_vocabulary(const Dataset& data, const std::string& split,
                             const InputOptions& options);
+
+struct ExtendedVocabulary {
+  Vocabulary vocabulary;
+  // For each of its rows, the row that stood for the same string before. With those rows copied, a
+  // model computes what it did.
+  std::vector<int64_t> earlier_rows;
+};
+
+// Adds what `more` has and `known` lacks, up to `options.max_tokens` tokens in all.
+ExtendedVocabulary extend_vocabulary(const Vocabulary& known, const Vocabulary& more,
+                                     const InputOptions& options);
 
 // A data set's string table, translated into rows of a model's embedding table.
 class StringRows {

@@ -3,11 +3,24 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <ATen/TensorIterator.h>
+#include <ATen/core/grad_mode.h>
+#include <torch/csrc/autograd/graph_task.h>
 
 #include <algorithm>
 #include <atomic>
 
 namespace magnet {
+namespace {
+
+bool autograd_would_only_add(const at::Tensor& leaf) {
+  // The engine lists what to run only when it is asked for some gradients and not for all.
+  const auto* const chosen = torch::autograd::get_current_graph_task_exec_info();
+  return chosen != nullptr && chosen->empty() && !at::GradMode::is_enabled() &&
+         torch::autograd::impl::hooks(leaf).empty() &&
+         !torch::autograd::impl::post_acc_grad_hooks(leaf);
+}
+
+}  // namespace
 
 const TypedKernels& kernels_for(const at::Tensor& activations) {
   const CpuKernels& kernels = *chosen_cpu_kernels();
@@ -53,7 +66,8 @@ void share_rows(int64_t rows, c10::function_ref<void(int64_t first, int64_t coun
 
 GradientSink::GradientSink(const at::Tensor& input) {
   if (!input.defined()) return;
-  if (input.is_leaf() && input.grad().defined() && input.grad().is_contiguous()) {
+  if (input.is_leaf() && input.grad().defined() && input.grad().is_contiguous() &&
+      autograd_would_only_add(input)) {
     buffer = input.grad();
   } else {
     buffer = for_autograd = at::zeros(input.sizes(), input.options());

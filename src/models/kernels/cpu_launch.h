@@ -28,7 +28,8 @@ void run_tasks(int64_t count, c10::function_ref<void(int64_t)> task);
 void share_rows(int64_t rows, c10::function_ref<void(int64_t first, int64_t count)> task);
 
 // Where a backward pass adds an input's gradient. A leaf that has one is added to directly, which
-// spares a weight, or a whole embedding table, a buffer and a sum in each pass.
+// spares a weight, or a whole embedding table, a buffer and a sum in each pass. That happens only
+// where nobody can tell: autograd::grad, and a hook on the leaf, get the gradient as usual.
 struct GradientSink {
   explicit GradientSink(const at::Tensor& input);
 

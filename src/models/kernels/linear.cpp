@@ -49,6 +49,9 @@ struct CpuLinear : torch::autograd::Function<CpuLinear> {
                                             .d_y = address(d_y, first),
                                             .d_x = address(d_x, first)});
     });
+    const bool is_frozen =
+        !weight.requires_grad() && !(saved[2].defined() && saved[2].requires_grad());
+    if (is_frozen) return {d_x, {}, {}, {}};
     const GradientSink d_weight(weight), d_bias(saved[2]);
     share_rows(out, [&](int64_t first, int64_t count) {
       kernels_for(x).linear_weight_gradient({.rows = x.size(0),

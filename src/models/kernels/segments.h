@@ -33,4 +33,10 @@ struct Sources {
   bool repeat = false;                // whether any row is used twice
 };
 
+// Whether the kernels for these rows take Sources. A GPU computes wide rows faster than it fetches
+// them.
+inline bool reads_in_place(const at::Tensor& rows) {
+  return rows.is_cpu();
+}
+
 }  // namespace magnet

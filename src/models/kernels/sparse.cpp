@@ -17,23 +17,26 @@ at::Tensor bag_product(const SparseMatrix& matrix, const at::Tensor& dense) {
 // ATen's backward pass fills a whole table with zeros, to write a few of its rows.
 struct CpuTableProduct : torch::autograd::Function<CpuTableProduct> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& table,
-                            const SparseMatrix& matrix) {
-    context->save_for_backward({matrix.offsets, matrix.columns, matrix.weights, table});
-    return bag_product(matrix, table.detach());
+                            const at::Tensor& weights, const SparseMatrix& matrix) {
+    context->save_for_backward({matrix.offsets, matrix.columns, weights, table});
+    return bag_product({matrix.offsets, matrix.columns, weights.detach()}, table.detach());
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
     const variable_list saved = context->get_saved_variables();
     const at::Tensor d_rows = gradients[0].contiguous();
-    const GradientSink d_table(saved[3]);
+    const GradientSink d_table(saved[3].requires_grad() ? saved[3] : at::Tensor());
+    const at::Tensor d_weights = saved[2].requires_grad() ? at::empty_like(saved[2]) : at::Tensor();
     kernels_for(d_rows).scatter({.rows = d_rows.size(0),
                                  .width = d_rows.size(1),
                                  .offsets = saved[0].const_data_ptr<int32_t>(),
                                  .columns = saved[1].const_data_ptr<int32_t>(),
                                  .weights = address(saved[2]),
                                  .from = address(d_rows),
-                                 .table = address(d_table.buffer)});
-    return {d_table.for_autograd, {}};
+                                 .table = address(d_table.buffer),
+                                 .values = address(saved[3]),
+                                 .d_weights = address(d_weights)});
+    return {d_table.for_autograd, d_weights, {}};
   }
 };
 
@@ -54,7 +57,8 @@ struct SymmetricProduct : torch::autograd::Function<SymmetricProduct> {
 
 at::Tensor table_product(const SparseMatrix& matrix, const at::Tensor& table) {
   TORCH_CHECK(table.dtype() == real_options(table).dtype());
-  return table.is_cpu() ? CpuTableProduct::apply(table, matrix) : bag_product(matrix, table);
+  return table.is_cpu() ? CpuTableProduct::apply(table, matrix.weights.contiguous(), matrix)
+                        : bag_product(matrix, table);
 }
 
 at::Tensor symmetric_product(const SparseMatrix& matrix, const at::Tensor& dense) {

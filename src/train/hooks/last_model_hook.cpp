@@ -22,7 +22,7 @@ class LastModelHook final : public Hook {
   std::string name() const override { return "last_model"; }
 
  private:
-  void keep() const { keep_model(run_, run_.config.loss.neutral_score()); }
+  void keep() const { keep_model(run_, run_.config.objective->neutral_score()); }
 
   const Run& run_;
 };

@@ -30,7 +30,7 @@ class ProgressHook final : public Hook {
     const Stopwatch tallying;
     losses_.add(report);
     ++timing_.steps;
-    timing_.pairs += report.pairs;
+    timing_.units += report.units;
     add_seconds(report.seconds + tallying.seconds());
     if (report.falls_on(run_.config.loop.log_every) || report.is_last) log(report);
     progress_.advance();
@@ -66,16 +66,16 @@ class ProgressHook final : public Hook {
     const Timing timing = std::exchange(timing_, {});
     const PhaseSeconds phases = run_.clock.take();
     // Not a number, which JSON writes as null, if every step was skipped.
-    const double loss = sums.loss / static_cast<double>(sums.pairs);
-    const double pairs_per_second = static_cast<double>(timing.pairs) / timing.seconds;
-    const int64_t epoch = report.position.epoch + (report.ends_epoch() ? 0 : 1);
+    const double loss = sums.loss / static_cast<double>(sums.units);
+    const std::string unit = run_.config.objective->unit();
+    const double speed = static_cast<double>(timing.units) / timing.seconds;
+    const int64_t epoch = report.position.epoch + (report.position.ends_epoch ? 0 : 1);
     progress_.set_detail(
-        fmt::format("epoch {}  loss {:.4f}  {:.0f} pairs/s", epoch, loss, pairs_per_second));
+        fmt::format("epoch {}  loss {:.4f}  {:.0f} {}s/s", epoch, loss, speed, unit));
     if (!metrics_) return;
 
-    std::map<std::string, double> scalars = {{"loss", loss},
-                                             {"learning_rate", report.learning_rate},
-                                             {"pairs_per_second", pairs_per_second}};
+    std::map<std::string, double> scalars = {
+        {"loss", loss}, {"learning_rate", report.learning_rate}, {unit + "s_per_second", speed}};
     nlohmann::ordered_json seconds;
     for (size_t phase = 0; phase < phases.size(); ++phase) {
       const double mean = phases[phase] / static_cast<double>(timing.steps);
@@ -90,10 +90,10 @@ class ProgressHook final : public Hook {
                       {"epoch", epoch},
                       {"loss", loss},
                       {"learning_rate", report.learning_rate},
-                      {"pairs", sums.pairs},
-                      {"pair_digest", to_hex(sums.pair_digest)},
+                      {unit + "s", sums.units},
+                      {unit + "_digest", to_hex(sums.digest)},
                       {"skipped_steps", sums.skipped_steps},
-                      {"pairs_per_second", pairs_per_second},
+                      {unit + "s_per_second", speed},
                       {"data_wait_share", data_wait_share},
                       {"seconds", seconds}});
   }
@@ -101,7 +101,7 @@ class ProgressHook final : public Hook {
   // Since the last row or the last restart.
   struct Timing {
     int64_t steps = 0;
-    uint64_t pairs = 0;
+    uint64_t units = 0;
     double seconds = 0;
   };
 

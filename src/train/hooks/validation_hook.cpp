@@ -1,11 +1,10 @@
-#include <ATen/ATen.h>
 
+#include <array>
 #include <optional>
 
 #include "base/log.h"
 #include "dist/activity.h"
-#include "eval/report.h"
-#include "eval/scoring.h"
+#include "eval/judge.h"
 #include "train/checkpoint.h"
 #include "train/event_log.h"
 #include "train/hooks/hooks.h"
@@ -14,6 +13,13 @@
 
 namespace magnet {
 namespace {
+
+// One validation.
+struct Verdict {
+  Report report;
+  double figure = 0;  // by which models are compared
+  double loss = 0;
+};
 
 std::map<std::string, double> scalars_of(const Metrics& metrics, double loss) {
   std::map<std::string, double> scalars = {{"loss", loss},
@@ -30,7 +36,8 @@ std::map<std::string, double> scalars_of(const Metrics& metrics, double loss) {
 
 class ValidationHook final : public Hook {
  public:
-  explicit ValidationHook(Run& run) : run_(run), options_(run.config.validation) {}
+  ValidationHook(Run& run, std::string metric)
+      : run_(run), options_(run.config.validation), metric_(std::move(metric)) {}
 
   void before_training() override {
     if (run_.runtime.is_first()) {
@@ -41,7 +48,7 @@ class ValidationHook final : public Hook {
       discard_model(run_);
     } else if (!recover_best_model(run_)) {
       log_warning("the best model so far is lost: the next validation keeps a new one");
-      best_f1_ = kNoBest;
+      best_figure_ = kNoBest;
       stale_ = 0;
     }
     // The checkpoint may be the one that was saved just before a validation.
@@ -51,8 +58,8 @@ class ValidationHook final : public Hook {
 
   void after_step(const StepReport& step) override {
     // Until then the weights that only matching uses are untrained.
-    if (step.position.step <= run_.config.loss.embedding_steps) return;
-    const bool by_epoch = options_.every_epoch && step.ends_epoch();
+    if (step.position.step <= run_.config.objective->steps_before_matching().value_or(0)) return;
+    const bool by_epoch = options_.every_epoch && step.position.ends_epoch;
     if (by_epoch || step.falls_on(options_.every_steps)) validate(by_epoch);
   }
 
@@ -68,14 +75,14 @@ class ValidationHook final : public Hook {
   std::string name() const override { return "validation"; }
 
   nlohmann::json state() override {
-    return {{"best_f1", best_f1_},
+    return {{kBestFigure, best_figure_},
             {"best_loss", best_loss_},
             {"stale", stale_},
             {"step", validated_step_}};
   }
 
   void restore(const nlohmann::json& state) override {
-    best_f1_ = state.at("best_f1");
+    best_figure_ = state.at(kBestFigure);
     best_loss_ = state.at("best_loss");
     stale_ = state.at("stale");
     validated_step_ = state.at("step");
@@ -83,22 +90,17 @@ class ValidationHook final : public Hook {
 
  private:
   static constexpr double kNoBest = -1;
+  static constexpr const char* kBestFigure = "best_f1";  // in checkpoints, whatever the metric
 
-  bool has_best() const { return best_f1_ != kNoBest; }
+  bool has_best() const { return best_figure_ != kNoBest; }
 
   void validate(bool ends_epoch) {
     // Scoring can take long. This way a signal or a kill during it costs no step.
     save_checkpoint(run_);
-    const ScoredPairs scored = interruptibly(run_.runtime.host(), [&] {
-      return score_split(*run_.detector.model, run_.packer, options_.split, run_.runtime,
-                         run_.config.scoring);
-    });
-    const Report report{options_.split, measure(scored, best_threshold(scored)),
-                        run_.packer.data().split(options_.split).lost_pairs};
-    const double loss = mean_loss(scored);
-    const double f1 = report.metrics.f1();
-    const bool best = f1 > best_f1_ || (f1 == best_f1_ && loss < best_loss_);
-    record(report, loss, best);
+    const Verdict verdict = interruptibly(run_.runtime.host(), [&] { return judge_model(); });
+    const auto& [report, figure, loss] = verdict;
+    const bool best = figure > best_figure_ || (figure == best_figure_ && loss < best_loss_);
+    record(verdict, best);
 
     run_.unsaved = true;
     validated_step_ = run_.position.step;
@@ -107,39 +109,58 @@ class ValidationHook final : public Hook {
       log_info("the validation loss has stopped falling: the learning rate is cut");
     }
     if (!best) return;
-    best_f1_ = f1;
+    best_figure_ = figure;
     best_loss_ = loss;
     run_.best_models.push_back(keep_model(run_, report.metrics.threshold));
     save_checkpoint(run_);
   }
 
-  void record(const Report& report, double loss, bool best) {
-    const int64_t step = run_.position.step;
-    log_info("step {}  {}{}", step, report.to_line(), best ? "  best" : "");
-    // A step is validated twice only to replace a lost model.
-    if (!log_ || step == validated_step_) return;
-    nlohmann::ordered_json row = {
-        {"step", step}, {"seconds", run_.training_seconds}, {"loss", loss}, {"best", best}};
-    row.update(report.to_json());
-    run_.folder.confirm_claim();
-    events_->append(step, scalars_of(report.metrics, loss));
-    log_->append(row);
+  Verdict judge_model() const {
+    const TrainConfig& config = run_.config;
+    const Dataset& data = run_.data.main();
+    Judge judge(*run_.detector.model, run_.packer, run_.runtime, config.scoring, {}, {});
+    judge.keep_quiet();
+    const ScoredPairs& scored = judge.scores(options_.split);
+    const Metrics metrics = measure(scored, best_threshold(scored));
+    double figure = metrics.f1();
+    if (metric_ == "average_precision") figure = average_precision(scored);
+    if (metric_ == "map_at_r") {
+      figure = measure_retrieval(judge.embeddings(options_.split), data, config.analysis.queries)
+                   .map_at_r;
+    }
+    // Unlike machines round differently, and all must take the same decisions.
+    std::array agreed = {figure, config.objective->loss_on(scored).value_or(1 - figure)};
+    run_.runtime.host().broadcast(agreed.data(), sizeof agreed, 0);
+    return {{options_.split, metrics, data.split(options_.split).lost_pairs}, agreed[0], agreed[1]};
   }
 
-  double mean_loss(const ScoredPairs& scored) const {
-    const at::Tensor labels = upload_labels(scored.pairs, {at::kCPU, at::kDouble});
-    auto loss =
-        run_.config.loss.sum(at::tensor(scored.scores).to(at::kDouble), labels).item<double>();
-    // Unlike machines round differently, and all must take the same decisions.
-    run_.runtime.host().broadcast(&loss, sizeof loss, 0);
-    return loss / static_cast<double>(scored.pairs.size());
+  void record(const Verdict& verdict, bool best) {
+    const auto& [report, figure, loss] = verdict;
+    const int64_t step = run_.position.step;
+    log_info("step {}  {}{}{}", step, report.to_line(),
+             metric_ == "f1" ? "" : fmt::format("  {} {:.4f}", metric_, figure),
+             best ? "  best" : "");
+    // A step is validated twice only to replace a lost model.
+    if (!log_ || step == validated_step_) return;
+    nlohmann::ordered_json row = {{"step", step},
+                                  {"seconds", run_.training_seconds},
+                                  {"loss", loss},
+                                  {"best", best},
+                                  {"metric", metric_}};
+    row.update(report.to_json());
+    std::map<std::string, double> scalars = scalars_of(report.metrics, loss);
+    if (metric_ != "f1") row[metric_] = scalars[metric_] = figure;
+    run_.folder.confirm_claim();
+    events_->append(step, scalars);
+    log_->append(row);
   }
 
   Run& run_;
   ValidationOptions options_;
+  std::string metric_;
   std::optional<RowLog> log_;
   std::optional<EventLog> events_;
-  double best_f1_ = kNoBest;
+  double best_figure_ = kNoBest;
   double best_loss_ = 0;
   int64_t validated_step_ = 0;
   int64_t stale_ = 0;  // validations since the best
@@ -147,8 +168,8 @@ class ValidationHook final : public Hook {
 
 }  // namespace
 
-std::unique_ptr<Hook> make_validation_hook(Run& run) {
-  return std::make_unique<ValidationHook>(run);
+std::unique_ptr<Hook> make_validation_hook(Run& run, std::string metric) {
+  return std::make_unique<ValidationHook>(run, std::move(metric));
 }
 
 }  // namespace magnet

@@ -1,3 +1,3 @@
 magnet_library(step TORCH
-  SOURCES batch_stream.cpp feeding.cpp optimizer.cpp step.cpp step_clock.cpp
-  LINKS magnet_eval)
+  SOURCES batch_stream.cpp mixture.cpp optimizer.cpp optimizer_options.cpp step.cpp timetable.cpp
+  LINKS magnet_objectives)

@@ -3,64 +3,31 @@
 #include <deque>
 #include <future>
 #include <optional>
-#include <span>
-#include <vector>
 
-#include "data/samplers/sampler.h"
-#include "models/inputs/dealing.h"
-#include "runtime/runtime.h"
-#include "train/config.h"
-#include "train/step/feeding.h"
+#include "train/step/mixture.h"
 
 namespace magnet {
 
-// How far a run has come.
-struct Position {
-  int64_t step = 0;    // steps taken
-  int64_t epoch = 0;   // epochs finished
-  uint64_t pairs = 0;  // taken from the present epoch
+// How fast a run's batches reach its device, and in which portions.
+struct Pace {
+  PassLimits limits;
+  int64_t steps_ahead = 0;
 };
 
-// Pairs that are matched at once.
-struct Match {
-  PairBatch pairs;
-  at::Tensor labels;
-};
-
-// Pairs that are compared by their fragments' embeddings.
-struct EmbeddedPairs {
-  NodeSets fragments;
-  at::Tensor a, b;  // places among those fragments
-  at::Tensor labels;
-};
-
-// Fragments that a rank encodes at once, and the pairs among them.
-struct Pass {
-  GraphBatch graphs;
-  std::vector<Match> matches;
-  std::vector<int32_t> table_rows;  // of the embedding table that the graphs use
-  size_t pairs = 0;
-  int64_t nodes = 0;  // the most that go through the model at once
-  std::optional<EmbeddedPairs> embedded = std::nullopt;
-};
-
-Pass prepare_pass(const Feeder& feeder, const PassPlan& plan, std::optional<uint64_t> dropout_seed,
-                  bool embeds = false, const IsMatched& is_matched = every_pair);
+// Settles what the config leaves to the device, and puts the training graphs there if it has room.
+// Call it once the weights and the optimiser have their memory. A collective.
+Pace settle_pace(Mixture& mixture, const Model& model, const Runtime& runtime,
+                 const TrainConfig& config);
 
 struct StepBatch {
-  std::vector<Pass> passes;  // none if this rank has no pairs
-  size_t pairs = 0;          // over all ranks
+  std::unique_ptr<Work> work;
   Position after;
-  uint64_t digest = 0;  // a sum over the pairs of all ranks, the same in any order
 };
 
-// The steps of a run from `start` to the end of its budget, prepared ahead on other threads. A
-// step's pairs depend on the seed and the step alone. An epoch's last step may be short, so that
-// no pair is seen twice.
+// The steps of a run from `steps_taken` to the end of its budget, prepared ahead on other threads.
 class BatchStream {
  public:
-  BatchStream(Feeding feeding, const Runtime& runtime, const LoopOptions& options, Loss loss,
-              uint64_t seed, Position start);
+  BatchStream(Mixture& mixture, Pace pace, const LoopOptions& options, int64_t steps_taken);
 
   // Of the whole run.
   int64_t total_steps() const { return total_steps_; }
@@ -69,30 +36,21 @@ class BatchStream {
   std::optional<StepBatch> next();
 
   // Makes next() give its last step again. From then on passes have half the size of `too_large` at
-  // most, and fewer steps wait in memory. False if neither can be lowered.
-  bool repeat_with_less_memory(const Pass& too_large);
+  // most, and fewer activations and steps wait in memory. False if none of these can be lowered.
+  bool repeat_with_less_memory(PassSize too_large);
 
-  int64_t pass_nodes() const { return feeding_.pass_nodes; }
-
-  // The work of a thread that prepares a step.
-  StepBatch prepare(const std::vector<Pair>& pairs, Position after) const;
+  int64_t pass_nodes() const { return pace_.limits.pass_nodes; }
 
  private:
   void prefetch(int64_t steps);
-  void restart_from(Position position, int64_t steps_ahead);
+  void restart_after(int64_t step, int64_t steps_ahead);
 
-  Feeding feeding_;
-  const Runtime& runtime_;
-  LoopOptions options_;
-  Loss loss_;
-  uint64_t seed_;
-  uint64_t pairs_per_epoch_;
+  Mixture& mixture_;
+  Timetable timetable_;
+  Pace pace_;
   int64_t total_steps_;
-  std::unique_ptr<Sampler> sampler_;
-  Position before_last_;  // the step that next() gave last
-  Position taken_;
-  Position planned_;
-  std::deque<std::future<StepBatch>> ahead_;  // last, so that its threads end first
+  int64_t taken_;
+  std::deque<std::future<std::unique_ptr<Work>>> ahead_;  // last, so that its threads end first
 };
 
 }  // namespace magnet

@@ -30,21 +30,39 @@ Optimizer::Optimizer(Parameters& parameters, const Runtime& runtime,
       options_(options),
       sums_(at::zeros({parameters.flat().numel() + 1}, parameters.flat().options())),
       gradients_(sums_.slice(0, 0, -1)),
-      table_(parameters.table_of(sums_)),
-      rest_(sums_.slice(0, table_.numel())),
       loss_(sums_[-1]),
-      touched_(table_.size(0) / kCountsInAWord + 1),
       mean_(at::zeros_like(gradients_)),
       variance_(at::zeros_like(gradients_)),
       updates_(at::zeros({}, at::device(sums_.device()))) {
   TORCH_CHECK(static_cast<uint64_t>(runtime.size()) <= kLargestCount, "too many ranks");
   runtime.broadcast(parameters.flat(), 0);
+  options.apply_to(parameters);
   parameters.collect_gradients_in(gradients_);
-}
 
-void Optimizer::backward(const at::Tensor& loss_sum) {
-  loss_sum.backward();
-  loss_.add_(loss_sum.detach());
+  int64_t first_dense = 0;
+  bool follows_frozen = true;
+  for (const Parameters::Entry& entry : parameters.entries()) {
+    const auto [sparse_rows, decays, frozen] = entry.tags;
+    const int64_t last = entry.offset + entry.weight.numel();
+    if (sparse_rows) {
+      first_dense = last;
+      touched_.resize(entry.weight.size(0) / kCountsInAWord + 1);
+      if (!frozen) tables_.push_back(entry.part_of(sums_));
+    }
+    const bool may_join = !std::exchange(follows_frozen, frozen);
+    if (frozen) continue;
+    const Stretch own{entry.offset, last, options.rate_factor(entry.name),
+                      decays ? options.weight_decay : 0};
+    if (may_join && stretches_.back().rate_factor == own.rate_factor &&
+        stretches_.back().weight_decay == own.weight_decay) {
+      stretches_.back().last = last;
+    } else {
+      stretches_.push_back(own);
+    }
+  }
+  // With the gaps, so that no value is left to a kernel's scalar tail, which rounds otherwise.
+  for (Stretch& stretch : stretches_) stretch.last = Parameters::aligned(stretch.last);
+  rest_ = sums_.slice(0, first_dense);
 }
 
 void Optimizer::discard_gradients() {
@@ -52,6 +70,7 @@ void Optimizer::discard_gradients() {
 }
 
 void Optimizer::touch(std::span<const int32_t> table_rows) {
+  if (tables_.empty()) return;
   for (const int32_t row : table_rows) {
     touched_[row / kCountsInAWord] |= uint64_t{1} << (row % kCountsInAWord * kCountBits);
   }
@@ -71,38 +90,56 @@ at::Tensor Optimizer::rows_touched_on_any_rank() {
   return upload_indices(rows, sums_.device());
 }
 
-at::Tensor Optimizer::step(size_t pairs, double rate_share, StepClock& clock) {
+at::Tensor Optimizer::step(const LossSum& loss, double rate_share, StepClock& clock) {
+  if (loss.sum.defined()) loss_.copy_(loss.sum);
   const at::Tensor rows = rows_touched_on_any_rank();
   clock.end(Phase::waiting);
-  const at::Tensor shared = at::cat({table_.index_select(0, rows).flatten(), rest_});
+  std::vector<at::Tensor> parts;
+  parts.reserve(tables_.size() + 1);
+  for (const at::Tensor& table : tables_) parts.push_back(table.index_select(0, rows).flatten());
+  parts.push_back(rest_);
+  const at::Tensor shared = at::cat(std::exchange(parts, {}));
   runtime_.all_reduce(shared);
   clock.end(Phase::all_reduce);
 
   const at::Tensor gradient = shared.slice(0, 0, -1);
-  const auto count = static_cast<double>(pairs);
+  const auto count = static_cast<double>(loss.count);
   const at::Tensor norm = at::dot(gradient, gradient).sqrt() / count;
   if (options_.clip_norm > 0) {
     gradient.div_(((norm + kClipEpsilon) / options_.clip_norm).clamp_min(1) * count);
   } else {
     gradient.div_(count);
   }
-  const int64_t table_part = shared.numel() - rest_.numel();
-  table_.index_copy_(0, rows, shared.slice(0, 0, table_part).view({rows.numel(), table_.size(1)}));
-  rest_.copy_(shared.slice(0, table_part));
+  int64_t first = 0;
+  for (const at::Tensor& table : tables_) {
+    const int64_t size = rows.numel() * table.size(1);
+    table.index_copy_(0, rows, shared.narrow(0, first, size).view({rows.numel(), table.size(1)}));
+    first += size;
+  }
+  rest_.copy_(shared.slice(0, first));
 
-  // Every row moves, touched or not, as in dense Adam.
-  const at::Tensor skip = norm.isfinite().logical_not().to(at::kFloat);
-  updates_.add_(1 - skip);
-  at::_fused_adam_({parameters_.flat()}, {gradients_}, {mean_}, {variance_}, {}, {updates_},
-                   options_.learning_rate * rate_share, options_.beta1, options_.beta2,
-                   /*weight_decay=*/0, options_.epsilon, /*amsgrad=*/false, /*maximize=*/false, {},
-                   skip);
+  update(rate_share, /*skip=*/norm.isfinite().logical_not().to(at::kFloat));
 
   at::Tensor loss_sum = loss_ + 0 * norm;
-  table_.index_fill_(0, rows, 0);
+  for (const at::Tensor& table : tables_) table.index_fill_(0, rows, 0);
   rest_.zero_();
   clock.end(Phase::optimizer);
   return loss_sum;
+}
+
+// Every row of a table moves, touched or not, as in dense Adam.
+void Optimizer::update(double rate_share, const at::Tensor& skip) {
+  updates_.add_(1 - skip);
+  for (const Stretch& stretch : stretches_) {
+    const auto part = [&](const at::Tensor& all) {
+      return all.slice(0, stretch.first, stretch.last);
+    };
+    at::_fused_adamw_({part(parameters_.flat())}, {part(gradients_)}, {part(mean_)},
+                      {part(variance_)}, {}, {updates_},
+                      options_.learning_rate * rate_share * stretch.rate_factor, options_.beta1,
+                      options_.beta2, stretch.weight_decay, options_.epsilon, /*amsgrad=*/false,
+                      /*maximize=*/false, {}, skip);
+  }
 }
 
 NamedTensors Optimizer::state() const {

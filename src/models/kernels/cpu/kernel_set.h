@@ -8,6 +8,7 @@
 #include "models/kernels/cpu/kernels.h"
 #include "models/kernels/cpu/linear.h"
 #include "models/kernels/cpu/messages.h"
+#include "models/kernels/cpu/peaks.h"
 #include "models/kernels/cpu/readout.h"
 #include "models/kernels/cpu/scatter.h"
 
@@ -20,6 +21,8 @@ constexpr TypedKernels kTyped = {AttentionHead<Stored, Format>::forward,
                                  LinearKernel<Stored, Format>::forward,
                                  LinearKernel<Stored, Format>::input_gradient,
                                  LinearKernel<Stored, Format>::weight_gradient,
+                                 PeakKernel<Stored, Format>::forward,
+                                 PeakKernel<Stored, Format>::backward,
                                  GruKernel<Stored, Real>::forward,
                                  GruKernel<Stored, Real>::backward,
                                  ReadoutKernel<Stored, Real>::forward,

@@ -79,7 +79,26 @@ struct ReadoutTask {
   void* d_nodes = nullptr;
 };
 
-// table += Sᵀ rows for a sparse S (CSR), all real.
+// peaks[s, j] = the largest (x Wᵀ)[i, j] over the rows i of set s, and `places` that i. The
+// backward pass adds to the gradients that are not null, for the columns [first, first + columns).
+struct PeakTask {
+  int64_t sets = 0;
+  int64_t in = 0;
+  int64_t out = 0;
+  const int32_t* offsets = nullptr;  // [sets + 1], rows of x
+  const void* x = nullptr;
+  const void* weight = nullptr;  // real, as are all the rest
+  void* peaks = nullptr;
+  void* places = nullptr;  // counted from the set's first row
+  int64_t first = 0;
+  int64_t columns = 0;
+  const void* d_peaks = nullptr;
+  void* d_x = nullptr;
+  void* d_weight = nullptr;
+};
+
+// table += Sᵀ rows for a sparse S (CSR), all real. With `d_weights`, also the gradient of the
+// entries of S, for which `values` is the table itself.
 struct ScatterTask {
   int64_t rows = 0;
   int64_t width = 0;
@@ -87,7 +106,9 @@ struct ScatterTask {
   const int32_t* columns = nullptr;
   const void* weights = nullptr;
   const void* from = nullptr;
-  void* table = nullptr;
+  void* table = nullptr;  // or null
+  const void* values = nullptr;
+  void* d_weights = nullptr;
 };
 
 // out[i] = Σ ReLU(ends[i, :width] + ends[j, width:] + by_type[t]) over the edges j → i of type t,
@@ -138,6 +159,8 @@ struct TypedKernels {
   void (*linear)(const LinearTask&);
   void (*linear_input_gradient)(const LinearTask&);
   void (*linear_weight_gradient)(const LinearTask&);
+  void (*peaks)(const PeakTask&);
+  void (*peaks_backward)(const PeakTask&);
   void (*gru)(const GruTask&);
   void (*gru_backward)(const GruTask&);
   void (*readout)(const ReadoutTask&);

@@ -15,23 +15,39 @@ class LinearKernel : Products<Format> {
   using typename Base::Real, typename Base::Word;
 
  public:
+  // Calls finish(row, first, count, sums) with each stretch of columns of each row of x Wᵀ. A
+  // column's rows come in order. `to` is only fetched ahead, and may be null.
+  template <class Finish>
+  static void multiply_rows(Rows<const Stored> x, Rows<const Real> weight, Rows<Stored> to,
+                            int64_t rows, int64_t in, int64_t out, Finish finish) {
+    const auto pack = [&](int64_t first, int64_t count, Rows<Word> panel) {
+      Base::pack_transposed(weight.from(first), count, in, panel);
+    };
+    stream(x, to, rows, in, out, pack, finish);
+  }
+
   static void forward(const LinearTask& task) {
-    const Rows weight{static_cast<const Real*>(task.weight), task.in};
-    stream({static_cast<const Stored*>(task.x), task.in},
-           {static_cast<Stored*>(task.y), task.y_stride}, task.rows, task.in, task.out,
-           static_cast<const Real*>(task.bias), task.relu,
-           [&](int64_t first, int64_t count, Rows<Word> panel) {
-             Base::pack_transposed(weight.from(first), count, task.in, panel);
-           });
+    const Rows y{static_cast<Stored*>(task.y), task.y_stride};
+    const auto* const bias = static_cast<const Real*>(task.bias);
+    multiply_rows({static_cast<const Stored*>(task.x), task.in},
+                  {static_cast<const Real*>(task.weight), task.in}, y, task.rows, task.in, task.out,
+                  [&](int64_t row, int64_t first, int64_t count, const Real* sums) {
+                    write(sums, count, bias == nullptr ? bias : bias + first, task.relu,
+                          y[row] + first);
+                  });
   }
 
   static void input_gradient(const LinearTask& task) {
     const Rows weight{static_cast<const Real*>(task.weight), task.in};
-    stream({static_cast<const Stored*>(task.d_y), task.y_stride},
-           {static_cast<Stored*>(task.d_x), task.in}, task.rows, task.out, task.in, nullptr, false,
-           [&](int64_t first, int64_t count, Rows<Word> panel) {
-             Base::pack_across(weight.from(0, first), task.out, count, panel);
-           });
+    const Rows d_x{static_cast<Stored*>(task.d_x), task.in};
+    stream(
+        {static_cast<const Stored*>(task.d_y), task.y_stride}, d_x, task.rows, task.out, task.in,
+        [&](int64_t first, int64_t count, Rows<Word> panel) {
+          Base::pack_across(weight.from(0, first), task.out, count, panel);
+        },
+        [&](int64_t row, int64_t first, int64_t count, const Real* sums) {
+          write(sums, count, nullptr, false, d_x[row] + first);
+        });
   }
 
   // dW += dYᵀ X, over one block of rows after another.
@@ -91,10 +107,10 @@ class LinearKernel : Products<Format> {
     }
   }
 
-  // to [rows, columns] = from [rows, depth] B, where `pack` writes a strip of B's columns.
-  template <class Pack>
+  // from [rows, depth] times B, where `pack` writes a strip of B's columns.
+  template <class Pack, class Finish>
   static void stream(Rows<const Stored> from, Rows<Stored> to, int64_t rows, int64_t depth,
-                     int64_t columns, const Real* bias, bool relu, Pack pack) {
+                     int64_t columns, Pack pack, Finish finish) {
     const int64_t panel_rows = round_up(words(depth), kLanes);
     const int64_t fitting = round_up(1 + kPackedWeightBytes / (panel_rows * sizeof(Word)), kStrip);
     const int64_t chunk = smaller(fitting, round_up(columns, kStrip));
@@ -116,19 +132,17 @@ class LinearKernel : Products<Format> {
         Base::pack_along(from.from(row), height, depth, left);
         Lookahead ahead;
         ahead.add(from.from(row + height), height, depth);
-        ahead.add(to.from(row, first), height, width);
+        if (to.first != nullptr) ahead.add(to.from(row, first), height, width);
         for (int64_t at = 0; at < width; at += kStrip) {
           Base::multiply(ahead, Base::as_is(left), panel(at), sums.from(0, at), height, depth,
                          smaller(kStrip, width - at));
         }
-        for (int64_t i = 0; i < height; ++i) {
-          finish(sums[i], width, bias == nullptr ? bias : bias + first, relu, to[row + i] + first);
-        }
+        for (int64_t i = 0; i < height; ++i) finish(row + i, first, width, sums[i]);
       }
     }
   }
 
-  static void finish(const Real* sums, int64_t count, const Real* bias, bool relu, Stored* to) {
+  static void write(const Real* sums, int64_t count, const Real* bias, bool relu, Stored* to) {
     for (int64_t at = 0; at < count; at += kLanes) {
       Vector<Real> values = load(sums + at);
       if (bias != nullptr) values += load(bias + at, count - at);

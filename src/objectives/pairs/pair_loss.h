@@ -10,13 +10,14 @@ class Tensor;
 
 namespace magnet {
 
-// The `loss` section of a config.
-struct Loss {
+// The `loss` section of a config, for labelled pairs.
+struct PairLoss {
   std::string name = "mse";
   // The logistic loss takes scale * (score - margin) as the log-odds of a clone. The contrastive
   // one pulls clones to 1, and pushes other pairs down to the margin and no further.
   double scale = 10;
   double margin = 0.5;
+  double clone_weight = 1;  // of a clone's loss, beside that of another pair
 
   // Each pair adds this much of the same loss on the cosine of its two embeddings.
   double embedding_weight = 0;

@@ -1,12 +1,14 @@
-#include "models/twins.h"
+#include "models/kernels/equal_nodes.h"
 
 #include <ATen/ATen.h>
 
+#include <bit>
 #include <span>
 #include <unordered_map>
 
 #include "base/random.h"
 #include "models/kernels/gather.h"
+#include "models/kernels/upload.h"
 
 namespace magnet {
 namespace {
@@ -16,16 +18,21 @@ std::span<const int32_t> row_of(const int32_t* offsets, const int32_t* columns, 
 }
 
 // Weisfeiler-Lehman refinement, in 64-bit hashes. Degrees count, as they scale the messages.
-std::vector<uint64_t> colours_of(const GraphBatch& batch, int64_t rounds) {
-  std::vector<uint64_t> colours(batch.graphs.offsets.back());
-  const auto* offsets = batch.features.offsets.const_data_ptr<int32_t>();
-  const auto* columns = batch.features.columns.const_data_ptr<int32_t>();
+std::vector<uint64_t> colours_of(const SparseMatrix& features, const SparseMatrix& adjacency,
+                                 int64_t rounds) {
+  std::vector<uint64_t> colours(features.offsets.numel() - 1);
+  const auto* offsets = features.offsets.const_data_ptr<int32_t>();
+  const auto* columns = features.columns.const_data_ptr<int32_t>();
+  const at::Tensor single = features.weights.to(at::kFloat);
+  const auto* const weights = single.const_data_ptr<float>();
   for (size_t node = 0; node < colours.size(); ++node) {
-    for (const int32_t row : row_of(offsets, columns, node))
-      colours[node] = mix(colours[node], row);
+    for (int32_t at = offsets[node]; at < offsets[node + 1]; ++at) {
+      const uint64_t weight = std::bit_cast<uint32_t>(weights[at]);
+      colours[node] = mix(colours[node], weight << 32 | columns[at]);
+    }
   }
-  offsets = batch.adjacency.offsets.const_data_ptr<int32_t>();
-  columns = batch.adjacency.columns.const_data_ptr<int32_t>();
+  offsets = adjacency.offsets.const_data_ptr<int32_t>();
+  columns = adjacency.columns.const_data_ptr<int32_t>();
   std::vector<uint64_t> messages(colours.size());
   for (int64_t round = 0; round < rounds; ++round) {
     for (size_t node = 0; node < colours.size(); ++node) {
@@ -42,15 +49,20 @@ std::vector<uint64_t> colours_of(const GraphBatch& batch, int64_t rounds) {
 
 }  // namespace
 
-Twins::Twins(const GraphBatch& batch, int64_t layers) {
-  const std::vector<uint64_t> colours = colours_of(batch, layers);
+std::optional<EqualNodes> EqualNodes::find(const SparseMatrix& features,
+                                           const SparseMatrix& adjacency, const Segments& graphs,
+                                           int64_t layers) {
+  if (!features.columns.is_cpu()) return std::nullopt;
+  return EqualNodes(colours_of(features, adjacency, layers), graphs);
+}
+
+EqualNodes::EqualNodes(const std::vector<uint64_t>& colours, const Segments& graphs) {
   std::vector<int32_t> first_members, class_of_node, counts;
   std::vector<int32_t> offsets = {0};
   std::unordered_map<uint64_t, int32_t> classes;
-  for (int64_t graph = 0; graph < batch.graphs.count(); ++graph) {
+  for (int64_t graph = 0; graph < graphs.count(); ++graph) {
     classes = {};
-    for (int32_t node = batch.graphs.offsets[graph]; node < batch.graphs.offsets[graph + 1];
-         ++node) {
+    for (int32_t node = graphs.offsets[graph]; node < graphs.offsets[graph + 1]; ++node) {
       const auto [found, is_new] = classes.try_emplace(colours[node], first_members.size());
       if (is_new) {
         first_members.push_back(node);
@@ -61,17 +73,17 @@ Twins::Twins(const GraphBatch& batch, int64_t layers) {
     }
     offsets.push_back(static_cast<int32_t>(first_members.size()));
   }
-  graphs = upload_segments(std::move(offsets), at::kCPU);
-  graphs.counts = upload_indices(counts, at::kCPU);
+  graphs_ = upload_segments(std::move(offsets), at::kCPU);
+  graphs_.counts = upload_indices(counts, at::kCPU);
   first_members_ = upload_indices(first_members, at::kCPU);
   class_of_node_ = upload_indices(class_of_node, at::kCPU);
 }
 
-at::Tensor Twins::merge(const at::Tensor& nodes) const {
+at::Tensor EqualNodes::merge(const at::Tensor& nodes) const {
   return nodes.index_select(0, first_members_);
 }
 
-at::Tensor Twins::spread(const at::Tensor& classes) const {
+at::Tensor EqualNodes::spread(const at::Tensor& classes) const {
   return gather_rows(classes, class_of_node_);
 }
 

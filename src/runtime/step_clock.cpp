@@ -1,4 +1,4 @@
-#include "train/step/step_clock.h"
+#include "runtime/step_clock.h"
 
 #include <c10/core/impl/VirtualGuardImpl.h>
 

@@ -1,0 +1,113 @@
+#include "train/inheritance.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "models/model_file.h"
+#include "train/checkpoint_files.h"
+#include "train/run_folder.h"
+
+namespace magnet {
+namespace {
+
+bool is_model_key(const Setting& setting) {
+  return setting.key.starts_with("model.");
+}
+
+// Empty if there is no such model, which training will report.
+Settings handed_down(const std::filesystem::path& donor, const std::filesystem::path& out) {
+  if (is_regular_file(out / kConfigFileName) && !checkpoint_steps(out).empty()) {
+    Settings own = read_yaml_settings(out / kConfigFileName);
+    std::erase_if(own, std::not_fn(is_model_key));
+    return own;
+  }
+  std::error_code unreadable;
+  if (!is_regular_file(donor, unreadable) && !is_regular_file(donor / kModelFileName, unreadable))
+    return {};
+  Schema schema;
+  const auto config = ModelFile(donor).config();
+  config->declare(schema);
+  return settings_from_json(schema.values(), donor.string());
+}
+
+// A model's keys, with the values that it resolves `settings` to.
+struct ModelKeys {
+  explicit ModelKeys(const Settings& settings) : config(choose_model(settings)) {
+    config->declare(schema);
+    schema.apply(settings);
+    config->resolve();
+  }
+
+  Inherit inheritance(const Setting& setting) const {
+    const KeyRules* rules = schema.rules(setting.key);
+    return rules == nullptr ? Inherit::never : rules->inheritance();
+  }
+
+  std::unique_ptr<ModelConfig> config;
+  Schema schema;
+};
+
+nlohmann::json architecture_of(const Settings& settings) {
+  Schema schema;
+  const auto config = choose_model(settings);
+  config->declare(schema);
+  return {{"model.name", schema.values().at("model.name")}};
+}
+
+// What `wanted` would change of the keys that the weights fix, as list_differences gives it.
+std::string conflicts(const Settings& given, const Settings& wanted) {
+  const ModelKeys donor(given);
+  Settings both = given;
+  std::ranges::copy_if(wanted, std::back_inserter(both), [&](const Setting& setting) {
+    return donor.inheritance(setting) == Inherit::always;
+  });
+  const std::string other = list_differences(architecture_of(given), architecture_of(both));
+  return other.empty() ? list_differences(donor.schema.values(), ModelKeys(both).schema.values())
+                       : other;
+}
+
+}  // namespace
+
+InheritedSettings inherit_model(Settings settings, const Schema::Words& insisted) {
+  const std::string origin = last_value(settings, "train.init_from");
+  const Settings given =
+      origin.empty() ? Settings() : handed_down(origin, last_value(settings, "out"));
+  if (given.empty()) return {std::move(settings), ""};
+
+  const auto is_firm = [&](const Setting& setting) {
+    return setting.origin == kCommandLine || std::ranges::count(insisted, setting.key) > 0;
+  };
+  Settings firm;
+  std::ranges::copy_if(settings, std::back_inserter(firm), is_firm);
+  if (const std::string changes = conflicts(given, firm); !changes.empty()) {
+    throw InputError(
+        "train.init_from: the weights of {} have other shapes or another tokenisation than these "
+        "settings ask for. Leave them out:{}",
+        origin, changes);
+  }
+
+  InheritedSettings result;
+  if (const std::string changes = conflicts(given, settings); !changes.empty()) {
+    result.overruled = fmt::format(
+        "the model's shape and tokenisation come from {}, so these changes of the config are "
+        "ignored:{}",
+        origin, changes);
+  }
+  const ModelKeys donor(given);
+  std::ranges::copy_if(given, std::back_inserter(result.settings), [&](const Setting& setting) {
+    return donor.inheritance(setting) != Inherit::never;
+  });
+  Settings named = given;
+  named.insert(named.end(), settings.begin(), settings.end());
+  const bool is_other_architecture = architecture_of(named) != architecture_of(given);
+  std::ranges::copy_if(settings, std::back_inserter(result.settings), [&](const Setting& setting) {
+    if (donor.inheritance(setting) == Inherit::always) return false;
+    return !is_other_architecture || !is_model_key(setting) || is_firm(setting);
+  });
+  return result;
+}
+
+}  // namespace magnet
