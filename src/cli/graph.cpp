@@ -45,6 +45,9 @@ ParsedFunctions parse_file(const GraphArguments& arguments, View view) {
     throw InputError("{} is {}, which has --view semantic alone", arguments.file.string(),
                      language.title);
   }
+  if (!language.has_source() && options.hide_names) {
+    throw InputError("--hide-names does not work on {}", language.title);
+  }
   const std::string folder = absolute(arguments.file).parent_path();
   options.header_folder = folder;
   const Compiler compiler(arguments.compiler);
@@ -121,6 +124,7 @@ void add_graph_command(CLI::App& app) {
   CLI::Option* json = command->add_flag("--json", arguments->json, "Print JSON");
   command->add_flag("--dot", arguments->dot, "Print Graphviz's DOT")->excludes(json);
   command->add_flag("--basic-blocks", options.basic_blocks, "Merge straight runs in the CFG");
+  add_hide_names_option(*command, options.hide_names);
   const auto add_limit = [&](const char* name, size_t& limit, const char* description) {
     command->add_option(name, limit, description)
         ->check(CLI::Range(1, 1 << 30))

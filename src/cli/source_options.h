@@ -37,6 +37,11 @@ inline void add_encoding_option(CLI::App& command, std::string& encoding) {
       ->type_name("NAME");
 }
 
+inline void add_hide_names_option(CLI::App& command, bool& hide_names) {
+  command.add_flag("--hide-names", hide_names,
+                   "Call the code's own functions f1, f2, and their parameters p1, p2");
+}
+
 inline void add_source_options(CLI::App& command, std::optional<Language>& language,
                                std::string& encoding, CompilerOptions& compiler) {
   add_choice<Language>(command, "--language", language, kLanguageNames,

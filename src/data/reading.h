@@ -12,6 +12,7 @@ struct Reading {
   std::vector<Language> languages = {};  // empty if unknown
   bool basic_blocks = false;
   bool rename_locals = false;
+  bool hide_names = false;
 
   // As among a manifest's options, of which the others are ignored.
   std::string to_json() const;

@@ -26,7 +26,9 @@ std::vector<uint32_t> names_in(const SyntaxNode& definition) {
 
 }  // namespace
 
-FileDefinitions find_definitions(std::string_view source, const GraphOptions& options) try {
+FileDefinitions find_definitions(std::string_view source, const GraphOptions& given) try {
+  GraphOptions options = given;
+  options.hide_names = false;  // people pick a function by its name
   const Lowered parsed = parse_source(source, options, std::numeric_limits<size_t>::max());
   FileDefinitions definitions{parsed.status, parsed.reason, {}, parsed.tree.lost};
   if (parsed.reason == kNoCode || parsed.tree.only_declares) return {};

@@ -32,6 +32,8 @@ struct GraphOptions {
   bool basic_blocks = false;
   // Takes away what the names of parameters and local variables say, if the front end can.
   bool rename_locals = false;
+  // Gives neutral names to the functions that the source defines, and to their parameters.
+  bool hide_names = false;
 };
 
 enum class ParseStatus : uint8_t {

@@ -12,6 +12,7 @@
 namespace magnet {
 
 struct Function;
+struct OwnNames;
 struct SyntaxNode;
 struct SyntaxTree;
 
@@ -64,6 +65,7 @@ struct FrontEnd {
   std::vector<Function> (*lower)(const SyntaxNode& root, bool with_code) = nullptr;
   // Calls parameters and local variables v1, v2 and so on. May be null.
   void (*rename_locals)(SyntaxTree& tree) = nullptr;
+  OwnNames (*find_own_names)(const SyntaxNode& root) = nullptr;
   SemanticSource semantic_source = SemanticSource::none;
 
   bool has_source() const { return parse != nullptr; }

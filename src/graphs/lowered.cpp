@@ -7,6 +7,7 @@
 #include "graphs/control_flow.h"
 #include "graphs/front_end.h"
 #include "graphs/oversized.h"
+#include "graphs/own_names.h"
 #include "graphs/semantic/compiler.h"
 #include "graphs/semantic/llvm_reader.h"
 #include "graphs/semantic/ssa_construction.h"
@@ -23,10 +24,15 @@ Lowered parse_source(std::string_view source, const GraphOptions& options, size_
   }
   Lowered lowered;
   lowered.tree = language.parse(source, max_nodes);
-  if (options.rename_locals && language.rename_locals != nullptr) {
+  const bool renames_locals = options.rename_locals && language.rename_locals != nullptr;
+  if (renames_locals || options.hide_names) {
     lowered.signature_before_renaming = clone_signature(lowered.tree.root());
-    language.rename_locals(lowered.tree);
   }
+  if (options.hide_names) {
+    lowered.text_with_names_hidden =
+        hide_own_names(language.find_own_names(lowered.tree.root()), lowered.tree);
+  }
+  if (renames_locals) language.rename_locals(lowered.tree);
   const SyntaxTree& tree = lowered.tree;
   if (tree.damage == 0 && tree.root().first_named_child() == nullptr) {
     return {ParseStatus::unparsable, kNoCode};
@@ -67,7 +73,8 @@ std::vector<ssa::Function> lower_to_ssa(std::string_view source, Lowered& lowere
   if (language.semantic_source == SemanticSource::compiler) {
     if (llvm_version().empty()) return read_llvm(source);  // which says what is missing
     const Compiled compiled =
-        options.compiler->compile(*lowered.tree.text, options.language, options.header_folder);
+        options.compiler->compile(lowered.text_with_names_hidden.value_or(*lowered.tree.text),
+                                  options.language, options.header_folder);
     if (!compiled.guessed.empty()) {
       lowered.status = ParseStatus::recovered;
       lowered.reason +=

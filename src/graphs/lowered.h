@@ -21,6 +21,7 @@ struct Lowered {
   std::vector<Function> functions = {};
   // Renaming must change neither clone types nor twins.
   std::optional<CloneSignature> signature_before_renaming = std::nullopt;
+  std::optional<std::string> text_with_names_hidden = std::nullopt;
 };
 
 // The first gives the tree alone, and the second the functions too. Both throw Oversized.

@@ -28,7 +28,8 @@ GraphOptions graph_options_for(const LoadedModel& model, Language language) {
   return {.language = language,
           .semantic = reads_semantic_graphs(model) ? Semantic::required : Semantic::none,
           .basic_blocks = model.reading.basic_blocks,
-          .rename_locals = model.reading.rename_locals};
+          .rename_locals = model.reading.rename_locals,
+          .hide_names = model.reading.hide_names};
 }
 
 bool reads_functions(const LoadedModel& model, Language language) {

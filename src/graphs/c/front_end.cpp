@@ -5,6 +5,7 @@
 
 #include "graphs/c/functions.h"
 #include "graphs/c/lowering.h"
+#include "graphs/c/own_names.h"
 #include "graphs/c/parser.h"
 
 namespace magnet::c {
@@ -38,6 +39,7 @@ FrontEnd shared_record() {
           .proof_of_code = "function",
           .find_functions = find_functions,
           .lower = [](const SyntaxNode& root, bool) { return lower(root); },
+          .find_own_names = find_own_names,
           .semantic_source = SemanticSource::compiler};
 }
 

@@ -1,6 +1,7 @@
 #include "graphs/java/front_end.h"
 
 #include "graphs/java/lowering.h"
+#include "graphs/java/own_names.h"
 #include "graphs/java/parser.h"
 #include "graphs/java/renaming.h"
 
@@ -36,6 +37,7 @@ const FrontEnd& front_end() {
                                .find_functions = find_functions,
                                .lower = lower,
                                .rename_locals = rename_locals,
+                               .find_own_names = find_own_names,
                                .semantic_source = SemanticSource::steps};
   return record;
 }

@@ -5,6 +5,7 @@
 
 #include "graphs/python/bindings.h"
 #include "graphs/python/lowering.h"
+#include "graphs/python/own_names.h"
 #include "graphs/python/parser.h"
 #include "graphs/python/renaming.h"
 
@@ -87,7 +88,8 @@ const FrontEnd& front_end() {
                                .proof_of_code = "definition, loop, branch or assigned call",
                                .find_functions = find_functions,
                                .lower = [](const SyntaxNode& root, bool) { return lower(root); },
-                               .rename_locals = rename_locals};
+                               .rename_locals = rename_locals,
+                               .find_own_names = find_own_names};
   return record;
 }
 
