@@ -21,7 +21,8 @@ void add_inspect_command(CLI::App& app) {
                     "Leave out the audit and the sizes of graphs, which read everything");
   command->footer("Example: magnet inspect data/bcb --json");
   command->callback([arguments] {
-    const Dataset data(arguments->folder, /*cache_bytes=*/0);
+    // Enough for one fragment, which is asked for once for each variant of its semantic graph.
+    const Dataset data(arguments->folder, /*cache_bytes=*/size_t{16} << 20);
     data.verify();
     std::cout << describe_dataset(
         arguments->folder, arguments->no_audit ? std::nullopt : std::optional(audit(data)),

@@ -21,10 +21,13 @@ using Words = std::vector<std::string>;
 struct PreprocessArguments {
   PreprocessOptions options;
   Words pairs;
+  Words fragments;
+  Words languages;
   Words classes;
   Words max_pairs;
   Words clone_share;
   size_t threads = 0;
+  bool no_pairs = false;
   bool json = false;
 };
 
@@ -71,10 +74,20 @@ void run_preprocess(const PreprocessArguments& arguments, World& world) {
   for (const std::string& word : arguments.pairs) {
     splits.pair_files.emplace_back(name_and_value("--pairs", word));
   }
+  for (const std::string& word : arguments.fragments) {
+    splits.fragment_files.emplace_back(name_and_value("--fragments", word));
+  }
+  for (const std::string& name : arguments.languages) {
+    options.only_languages.push_back(
+        static_cast<Language>(std::ranges::find(kLanguageNames, name) - kLanguageNames.begin()));
+  }
   for (const std::string& word : arguments.classes) {
     splits.classes.push_back(name_and_value("--classes", word));
   }
   splits.max_pairs = numbers_by_split<uint64_t>("--max-pairs", arguments.max_pairs);
+  if (arguments.no_pairs && !splits.max_pairs.emplace(kEverySplit, 0).second) {
+    throw InputError("with --no-pairs, --max-pairs needs the name of a split, as in valid=5000");
+  }
   splits.clone_share = numbers_by_split<double>("--clone-share", arguments.clone_share);
   options.threads = arguments.threads > 0 ? arguments.threads : cores_for_rank(world);
 
@@ -89,8 +102,8 @@ void run_preprocess(const PreprocessArguments& arguments, World& world) {
 void add_preprocess_command(CLI::App& app, World& world) {
   const auto arguments = std::make_shared<PreprocessArguments>();
   PreprocessOptions& options = arguments->options;
-  CLI::App* command =
-      app.add_subcommand("preprocess", "Turn code and labelled pairs into a data set of graphs");
+  CLI::App* command = app.add_subcommand(
+      "preprocess", "Turn code, with or without labels, into a data set of graphs");
   const auto add_repeatable = [&](const char* name, Words& words, const char* form,
                                   const char* help) {
     command->add_option(name, words, help)->type_name(form)->allow_extra_args(false);
@@ -102,11 +115,21 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--format", options.layout, "The layout; by default the files tell")
       ->check(CLI::IsMember(layout_names()));
   add_source_options(*command, options.language, options.encoding, options.compiler);
+  command
+      ->add_option("--languages", arguments->languages,
+                   "Read only the files of these, such as java,cpp")
+      ->check(CLI::IsMember(Words(kLanguageNames.begin(), kLanguageNames.end())))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--language");
   add_choice<Semantic>(*command, "--semantic", options.graphs.semantic, kSemanticNames,
                        "SEED's graph: auto, the default, keeps fragments that can have none");
   add_repeatable("--pairs", arguments->pairs, "NAME=FILE", "Add or replace a split");
+  add_repeatable("--fragments", arguments->fragments, "NAME=FILE",
+                 "The same, with a list of ids and perhaps their classes");
+  command->add_flag("--no-pairs", arguments->no_pairs, "Keep each split's fragments, and no pairs");
   command->add_flag("--skip-unknown", options.splits.skip_unknown,
-                    "Count and leave out pairs that name an id with no fragment");
+                    "Count and leave out rows that name an id with no fragment");
   command->add_flag("--include-internal", options.include_internal,
                     "Keep the clones that BigCloneEval's database marks as internal");
   add_choice<SplitBy>(*command, "--split-by", options.splits.by, kSplitByNames,
@@ -140,6 +163,7 @@ void add_preprocess_command(CLI::App& app, World& world) {
                     "Make a CFG node of each basic block, not of each statement");
   command->add_flag("--rename-locals", options.graphs.rename_locals,
                     "Call parameters and local variables v1, v2 and so on");
+  add_hide_names_option(*command, options.graphs.hide_names);
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");

@@ -3,7 +3,8 @@ magnet_library(data
           pair_sampling.cpp preprocess.cpp reading.cpp
           samplers/block_sampler.cpp samplers/neighbour_sampler.cpp
           splits.cpp semantic_variant.cpp
-          sources/bigclonebench_layouts.cpp sources/codexglue_layouts.cpp sources/corpus.cpp
+          sources/bigclonebench_layouts.cpp sources/class_tables.cpp
+          sources/codexglue_layouts.cpp sources/corpus.cpp
           sources/file_layouts.cpp sources/pair_file.cpp sources/table_reader.cpp sources/text.cpp
           stages/graph_stage.cpp stages/pair_stage.cpp
           store/array_file.cpp store/manifest.cpp store/output_folder.cpp store/shards.cpp

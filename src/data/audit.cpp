@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <span>
 #include <string_view>
 #include <unordered_set>
@@ -153,7 +154,10 @@ Audit audit(const Dataset& data, uint64_t max_pairs_in_memory) {
   Audit result;
   std::vector<std::vector<uint32_t>> fragments;
   for (const SplitInfo& split : data.splits()) {
-    fragments.push_back(data.fragments_of(split.name));
+    const std::vector<uint32_t> used = data.fragments_of(split.name);
+    fragments.emplace_back();
+    std::ranges::set_union(used, split.members > 0 ? data.members_of(split.name) : used,
+                           std::back_inserter(fragments.back()));
     for (size_t earlier = 0; earlier < result.splits.size(); ++earlier) {
       SplitOverlap overlap = compare_fragments(data, fragments[earlier], fragments.back());
       overlap.earlier = result.splits[earlier].name;

@@ -65,12 +65,27 @@ struct Dataset::State {
         fragments(cache_bytes) {
     for (const FileEntry& file : manifest.files()) check_size(folder, file);
     check_bytes(folder, manifest.index);
-    index = read_index(ArrayReader(folder / manifest.index.name));
+    std::vector<std::string> names(manifest.splits.size());
+    std::ranges::transform(manifest.splits, names.begin(),
+                           [](const StoredSplit& split) { return split.info.name; });
+    index = read_index(ArrayReader(folder / manifest.index.name), names);
+    reading = Reading::from_json(manifest.options);
     for (const StoredSplit& split : manifest.splits) {
       splits.push_back(split.info);
       pair_ranges.emplace_back(split.shards);
       gaps.emplace_back();
+      count_members(splits.back());
     }
+  }
+
+  // From the index, which the fingerprint covers.
+  void count_members(SplitInfo& split) {
+    const std::vector<uint32_t>& members = index.members[split.name];
+    std::unordered_set<std::string_view> classes;
+    for (const uint32_t member : members) classes.insert(index.classes.at(member));
+    classes.erase("");
+    split.members = members.size();
+    split.class_count = classes.size();
   }
 
   explicit State(FragmentList list)
@@ -99,6 +114,7 @@ struct Dataset::State {
   std::filesystem::path folder;
   Manifest manifest;
   std::string fingerprint;
+  Reading reading;
   FragmentIndex index;
   std::vector<SplitInfo> splits;
   ShardRanges graph_ranges;
@@ -159,6 +175,9 @@ void Dataset::require(const std::vector<View>& views) {
     });
     kept.pairs = position;
     kept.lost_pairs += gaps.size();
+    std::erase_if(state_->index.members[kept.name],
+                  [&](uint32_t member) { return lacking[member]; });
+    state_->count_members(kept);
     state_->splits[number] = std::move(kept);
     state_->gaps[number] = std::move(gaps);
   }
@@ -170,7 +189,7 @@ const std::string& Dataset::fingerprint() const {
 }
 
 Reading Dataset::reading() const {
-  return state_->folder.empty() ? Reading() : Reading::from_json(state_->manifest.options);
+  return state_->reading;
 }
 
 const std::vector<std::string>& Dataset::strings() const {
@@ -189,13 +208,15 @@ const std::string& Dataset::fragment_class(uint32_t index) const {
   return state_->index.classes.at(index);
 }
 
-const std::string& Dataset::fragment_name(uint32_t /*index*/) const {
+const std::string& Dataset::fragment_name(uint32_t index) const {
   static const std::string kNone;
-  return kNone;
+  return state_->index.names.empty() ? kNone : state_->index.names.at(index);
 }
 
-std::vector<uint32_t> Dataset::members_of(const std::string& split) const {
-  return fragments_of(split);
+std::optional<Language> Dataset::fragment_language(uint32_t index) const {
+  if (!state_->index.languages.empty()) return state_->index.languages.at(index);
+  const std::vector<Language>& all = state_->reading.languages;
+  return all.size() == 1 ? std::optional(all.front()) : std::nullopt;
 }
 
 uint64_t Dataset::token_hash(uint32_t index) const {
@@ -245,7 +266,12 @@ const SplitInfo& Dataset::split(const std::string& name) const {
                    known.empty() ? "none" : fmt::to_string(fmt::join(known, ", ")));
 }
 
+std::vector<uint32_t> Dataset::members_of(const std::string& split) const {
+  return this->split(split).members > 0 ? state_->index.members.at(split) : fragments_of(split);
+}
+
 std::vector<uint32_t> Dataset::fragments_of(const std::string& split) const {
+  if (this->split(split).pairs == 0) return state_->index.members.at(split);
   std::vector<bool> named(fragment_count());
   for_each_pair(split, [&](const Pair& pair) { named[pair.a] = named[pair.b] = true; });
   std::vector<uint32_t> fragments;

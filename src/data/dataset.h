@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,8 @@ class Dataset {
   // Checks every file now, rather than each before its first use.
   void verify() const;
 
-  // From now on, a pair with a fragment that lacks one of these views counts as lost. An InputError
-  // says so if no fragment has them.
+  // From now on, a pair with a fragment that lacks one of these views counts as lost, and such a
+  // fragment is no member. An InputError says so if no fragment has them.
   void require(const std::vector<View>& views);
 
   // A hash of the content, wherever the folder is and however many ranks wrote it.
@@ -47,6 +48,8 @@ class Dataset {
   const std::string& fragment_class(uint32_t index) const;
   // The name of its function, for a fragment of a source tree; otherwise empty.
   const std::string& fragment_name(uint32_t index) const;
+  // Unknown only in a data set of several languages from an earlier release, or without a folder.
+  std::optional<Language> fragment_language(uint32_t index) const;
   // Equal for fragments whose tokens are equal.
   uint64_t token_hash(uint32_t index) const;
   // Known without reading the graph.

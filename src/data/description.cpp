@@ -41,11 +41,18 @@ std::string contents_as_text(const std::filesystem::path& folder, const Manifest
   std::vector<Row> rows = {row("split", "pairs", "clones")};
   rows[0].insert(rows[0].end(), kCloneTypeNames.begin(), kCloneTypeNames.end());
   rows[0].emplace_back("lost");
+  const bool has_members = std::ranges::any_of(
+      manifest.splits, [](const StoredSplit& split) { return split.info.members > 0; });
+  if (has_members) rows[0].insert(rows[0].end(), {"members", "classes"});
   uint64_t lost = 0;
   for (const StoredSplit& split : manifest.splits) {
     Row& cells = rows.emplace_back(row(split.info.name, split.info.pairs, split.info.clones));
     for (const uint64_t count : split.info.types) cells.push_back(fmt::to_string(count));
     cells.push_back(fmt::to_string(split.info.lost_pairs));
+    if (has_members) {
+      cells.push_back(fmt::to_string(split.info.members));
+      cells.push_back(fmt::to_string(split.info.class_count));
+    }
     lost += split.info.lost_pairs;
   }
   note(manifest.recovered, "kept despite errors", kRecoveredName);

@@ -10,6 +10,7 @@
 #include "base/json_line.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "data/sources/class_tables.h"
 #include "data/stages/graph_stage.h"
 #include "data/stages/pair_stage.h"
 #include "graphs/front_end.h"
@@ -36,6 +37,9 @@ std::vector<std::string_view> names_of(const std::set<Language>& languages,
 void check_language(const FrontEnd& language, const GraphOptions& options) {
   if (options.rename_locals && language.rename_locals == nullptr) {
     throw InputError("--rename-locals does not work on {}", language.title);
+  }
+  if (options.hide_names && language.find_own_names == nullptr) {
+    throw InputError("--hide-names does not work on {}", language.title);
   }
   if (options.semantic == Semantic::required && language.semantic_source == SemanticSource::none) {
     throw InputError(
@@ -75,6 +79,8 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   const auto key = [](const std::string& split) { return split == kEverySplit ? "*" : split; };
   for (const auto& [split, list] : splits.classes) json["classes"][split] = list;
   for (const auto& [split, path] : splits.pair_files) json["pairs"][split] = path.filename();
+  for (const auto& [split, path] : splits.fragment_files)
+    json["fragments"][split] = path.filename();
   for (const auto& [split, most] : splits.max_pairs) json["max_pairs"][key(split)] = most;
   for (const auto& [split, share] : splits.clone_share) json["clone_share"][key(split)] = share;
   if (!options.class_file.empty()) json["class_file"] = options.class_file.filename();
@@ -87,6 +93,7 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   json["max_flow_edges"] = options.graphs.max_flow_edges;
   json["basic_blocks"] = options.graphs.basic_blocks;
   json["rename_locals"] = options.graphs.rename_locals;
+  json["hide_names"] = options.graphs.hide_names;
   json["languages"] = names_of(languages, name_of_language);
   json["semantic"] = kSemanticNames[static_cast<size_t>(options.graphs.semantic)];
   if (!options.compiler.dialects.empty()) json["dialects"] = options.compiler.dialects;
@@ -100,6 +107,7 @@ uint64_t hash_names(const FragmentTable& fragments) {
   uint64_t hash = 0;
   for (uint32_t i = 0; i < fragments.size(); ++i) {
     hash = hash_bytes(fragments[i].class_name, hash_bytes(fragments[i].id, hash));
+    hash = hash_bytes(fragments[i].name, hash);
   }
   return hash;
 }
@@ -108,14 +116,16 @@ uint64_t hash_names(const FragmentTable& fragments) {
 
 void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   // All input is read once before anything is written, so a fault leaves an old data set whole.
-  Corpus corpus =
-      read_corpus(options.source, options.layout, {options.language, options.include_internal});
+  Corpus corpus = read_corpus(options.source, options.layout,
+                              {options.language, options.include_internal, options.only_languages});
   if (!options.encoding.empty() && corpus.is_json) {
     throw InputError("--encoding does not apply to the layout {}, since JSON is always UTF-8",
                      corpus.layout);
   }
   const std::set<Language> languages = settle_languages(options, corpus.fragments);
   if (!options.class_file.empty()) read_classes(options.class_file, corpus.fragments);
+  corpus.added_splits = read_fragment_lists(options.splits.fragment_files,
+                                            options.splits.skip_unknown, corpus.fragments);
   log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
            corpus.fragments.size(), fmt::join(names_of(languages, title_of_language), " and "),
            corpus.layout);
@@ -137,7 +147,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
     log_info("{} is up to date", options.out.string());
     return;
   }
-  graphs.write(out, manifest);
+  graphs.write(out, plan.splits, manifest);
   pairs.write(out, manifest);
   if (workers.is_first()) out.finish(manifest);
   ranks.barrier();

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "data/splits.h"
 #include "dist/communicator.h"
@@ -27,6 +28,8 @@ struct PreprocessOptions {
   size_t threads = 1;
   std::string encoding = {};      // of source files; empty for UTF-8
   bool include_internal = false;  // for the layout bigcloneeval
+  // Whose files are read, in the layouts that list no pairs. Empty for all.
+  std::vector<Language> only_languages = {};
 };
 
 // Turns a source folder into a data set, keeping the shards of an earlier run that are still

@@ -23,12 +23,14 @@ namespace {
 constexpr std::array<std::string_view, 3> kPartNames = {"train", "valid", "test"};
 constexpr uint32_t kNoPart = UINT32_MAX;
 
-// A split before sampling: either `listed` or all pairs of `members`.
+// A split before sampling. Its pairs are `listed`, or else all those of its members with classes.
 struct Part {
   std::string name;
   std::vector<std::string> classes = {};
   std::vector<uint32_t> members = {};
   PairStream listed = {};
+  bool is_sampled = false;
+  bool keeps_members = false;  // even if they have no classes, and it has pairs
 };
 
 // Names become parts of file names.
@@ -221,7 +223,10 @@ std::vector<Part> divide(const Corpus& corpus, const SplitOptions& options, Spli
   std::vector<Part> parts;
   std::vector<PairFile> files;
   for (const SourceSplit& split : corpus.splits) {
-    parts.push_back({.name = split.name, .members = split.members});
+    parts.push_back({.name = split.name,
+                     .classes = split.classes,
+                     .members = split.members,
+                     .is_sampled = split.is_sampled});
     if (split.files.empty()) continue;
     parts.back().listed = stream_files(split.files, corpus, options.skip_unknown);
     files.insert(files.end(), split.files.begin(), split.files.end());
@@ -260,11 +265,12 @@ void check_splits_exist(std::string_view option, const std::map<std::string, Val
 
 PairStream sample(const Part& part, const FragmentTable& fragments, const SplitOptions& options) {
   const auto max_pairs = setting_for(part.name, options.max_pairs);
-  const auto share = setting_for(part.name, options.clone_share);
+  auto share = setting_for(part.name, options.clone_share);
   if (share && !(*share >= 0 && *share <= 1)) {
     throw InputError("--clone-share must be between 0 and 1, not {}", *share);
   }
   if (part.listed && !max_pairs && !share) return part.listed;
+  if (max_pairs == uint64_t{0}) return [](const PairVisitor&) {};
 
   const auto size = [&](PairCounts available, uint64_t default_max) {
     const PairCounts wanted = sample_size(available, max_pairs.value_or(default_max), share);
@@ -279,11 +285,53 @@ PairStream sample(const Part& part, const FragmentTable& fragments, const SplitO
     const PairCounts available = count_pairs(part.listed);
     return sample_pairs(part.listed, available, size(available, UINT64_MAX), seed);
   }
-  ClassPairs all(part.members, fragments);
-  const PairCounts wanted = size(all.counts(), kDefaultMaxMadePairs);
+  std::vector<uint32_t> labelled = part.members;
+  std::erase_if(labelled, [&](uint32_t member) { return fragments[member].class_name.empty(); });
+  ClassPairs all(std::move(labelled), fragments);
+  if (part.is_sampled && !share) share = kSampledCloneShare;
+  const PairCounts wanted = size(all.counts(), !part.is_sampled       ? kDefaultMaxMadePairs
+                                               : part.name == "train" ? kSampledTrainingPairs
+                                                                      : kSampledOtherPairs);
   return [all = std::move(all), wanted, seed](const PairVisitor& visit) {
     all.visit_sample(wanted, seed, visit);
   };
+}
+
+std::vector<uint32_t> fragments_named_by(const PairStream& pairs, uint32_t fragments) {
+  std::vector<bool> named(fragments);
+  pairs([&](const SourcePair& pair) {
+    for (const uint32_t side : {pair.a, pair.b}) {
+      if (side != kUnknownFragment) named[side] = true;
+    }
+  });
+  std::vector<uint32_t> numbers;
+  for (uint32_t i = 0; i < fragments; ++i) {
+    if (named[i]) numbers.push_back(i);
+  }
+  return numbers;
+}
+
+bool has_classes(const FragmentTable& fragments) {
+  for (uint32_t i = 0; i < fragments.size(); ++i) {
+    if (!fragments[i].class_name.empty()) return true;
+  }
+  return false;
+}
+
+PlannedSplit plan_part(Part part, const FragmentTable& fragments, const SplitOptions& options) {
+  check_name(part.name);
+  PlannedSplit split{part.name, part.classes, sample(part, fragments, options)};
+  const bool wants_pairs = setting_for(part.name, options.max_pairs) != uint64_t{0};
+  split.expects_pairs = wants_pairs && (part.listed || part.members.empty() ||
+                                        std::ranges::any_of(part.members, [&](uint32_t member) {
+                                          return !fragments[member].class_name.empty();
+                                        }));
+  if (part.listed && wants_pairs && !part.keeps_members && !has_classes(fragments)) return split;
+  split.members = part.listed && part.members.empty()
+                      ? fragments_named_by(part.listed, fragments.size())
+                      : std::move(part.members);
+  std::ranges::sort(split.members);
+  return split;
 }
 
 }  // namespace
@@ -300,11 +348,19 @@ SplitPlan plan_splits(const Corpus& corpus, const SplitOptions& options) {
     (same == parts.end() ? parts.emplace_back() : *same) =
         Part{.name = name, .listed = stream_files({{path}}, corpus, options.skip_unknown)};
   }
+  for (const SourceSplit& list : corpus.added_splits) {
+    const auto same = std::ranges::find(parts, list.name, &Part::name);
+    Part& part = same == parts.end() ? parts.emplace_back() : *same;
+    part = {.name = list.name,
+            .members = list.members,
+            .listed = added.contains(list.name) ? part.listed : PairStream(),
+            .is_sampled = list.is_sampled,
+            .keeps_members = true};
+  }
   check_splits_exist("--max-pairs", options.max_pairs, parts);
   check_splits_exist("--clone-share", options.clone_share, parts);
-  for (const Part& part : parts) {
-    check_name(part.name);
-    plan.splits.push_back({part.name, part.classes, sample(part, corpus.fragments, options)});
+  for (Part& part : parts) {
+    plan.splits.push_back(plan_part(std::move(part), corpus.fragments, options));
   }
   return plan;
 }

@@ -23,6 +23,12 @@ inline constexpr std::array<double, 3> kDefaultShares = {0.6, 0.2, 0.2};
 // Where pairs are made from classes, a split has at most this many unless it is told otherwise.
 inline constexpr uint64_t kDefaultMaxMadePairs = 5'000'000;
 
+// The same for the splits of a table of classes or a list of fragments. With hundreds of classes,
+// hardly any pair would be a clone, so half are.
+inline constexpr uint64_t kSampledTrainingPairs = 200'000;
+inline constexpr uint64_t kSampledOtherPairs = 10'000;
+inline constexpr double kSampledCloneShare = 0.5;
+
 // In a map from split names, the key of the value for the splits that have none.
 inline const std::string kEverySplit;
 
@@ -39,6 +45,8 @@ struct SplitOptions {
   bool overlap = false;  // whether several splits may name one class
   bool skip_unknown = false;
   uint64_t seed = 0;
+  // As `pair_files`, with lists of fragments. A split may have both.
+  std::vector<std::pair<std::string, std::filesystem::path>> fragment_files = {};
 };
 
 // Visits a split's pairs, the same ones in the same order every time.
@@ -48,6 +56,8 @@ struct PlannedSplit {
   std::string name;
   std::vector<std::string> classes;  // if the split is by class
   PairStream pairs;
+  std::vector<uint32_t> members = {};  // ascending; empty if it is known by its pairs alone
+  bool expects_pairs = true;
 };
 
 struct SplitPlan {

@@ -8,9 +8,7 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
-#include "base/log.h"
 #include "data/sources/layouts.h"
-#include "data/sources/table_reader.h"
 #include "data/sources/text.h"
 #include "graphs/front_end.h"
 
@@ -71,6 +69,12 @@ std::optional<uint32_t> FragmentTable::find(std::string_view name) const {
   }
 }
 
+bool Selection::wants(const fs::path& file) const {
+  return languages.empty() || std::ranges::any_of(languages, [&](Language wanted) {
+           return language_of(file) == wanted || is_header_of(wanted, file);
+         });
+}
+
 std::vector<fs::directory_entry> list_folder(const fs::path& folder) {
   std::error_code error;
   const fs::directory_iterator listing(folder, error);
@@ -88,15 +92,9 @@ std::vector<fs::directory_entry> list_folder(const fs::path& folder) {
 
 std::vector<SplitFile> find_split_files(const fs::path& folder,
                                         const std::vector<std::string_view>& endings) {
-  constexpr std::array<std::array<std::string_view, 2>, 6> kStems = {{{"train", "train"},
-                                                                      {"valid", "valid"},
-                                                                      {"valid", "validation"},
-                                                                      {"valid", "val"},
-                                                                      {"valid", "dev"},
-                                                                      {"test", "test"}}};
   const std::vector<fs::directory_entry> entries = list_folder(folder);
   std::vector<SplitFile> files;
-  for (const auto& [split, stem] : kStems) {
+  for (const auto& [split, stem] : kSplitSpellings) {
     for (const fs::directory_entry& entry : entries) {
       const std::string name = lower_case(entry.path().filename().native());
       if (!name.starts_with(stem) || std::ranges::count(endings, name.substr(stem.size())) == 0) {
@@ -144,6 +142,10 @@ Corpus read_corpus(const fs::path& source, const std::string& layout, const Sele
   if (selection.include_internal && chosen->read != read_bigcloneeval) {
     throw InputError("--include-internal applies to the layout bigcloneeval alone");
   }
+  if (!selection.languages.empty() && chosen->read != read_class_folders) {
+    throw InputError("--languages applies to the layout classes alone, and this is {}",
+                     chosen->name);
+  }
   Corpus corpus = chosen->read(source, selection);
   corpus.layout = chosen->name;
   if (corpus.fragments.size() == 0) {
@@ -151,37 +153,6 @@ Corpus read_corpus(const fs::path& source, const std::string& layout, const Sele
                      corpus.layout);
   }
   return corpus;
-}
-
-void read_classes(const fs::path& path, FragmentTable& fragments) {
-  TableReader table(path, {{{"id", "function_id", "idx", "fragment", "file"}},
-                           {{"class", "functionality_id", "functionality", "problem", "label"}}});
-  std::vector<bool> listed(fragments.size());
-  uint64_t unknown = 0;
-  // A class that is spelled in two ways could land in two splits.
-  std::unordered_map<std::string, std::string> spellings;
-  while (table.next()) {
-    const auto fragment = fragments.find(table[0]);
-    if (!fragment) {
-      ++unknown;
-      continue;
-    }
-    if (listed[*fragment] && fragments[*fragment].class_name != table[1]) {
-      table.fail(fmt::format("{} already has the class {}: keep one row", excerpt(table[0]),
-                             excerpt(fragments[*fragment].class_name)));
-    }
-    const std::string key = lower_case(table[1].substr(0, table[1].find_last_not_of('.') + 1));
-    if (const auto first = spellings.try_emplace(key, table[1]).first; first->second != table[1]) {
-      table.fail(fmt::format("the classes {} and {} look like one: spell them alike, or rename one",
-                             excerpt(first->second), excerpt(table[1])));
-    }
-    listed[*fragment] = true;
-    fragments.set_class(*fragment, table[1]);
-  }
-  if (std::ranges::count(listed, true) == 0) {
-    throw InputError("{} names no fragment: it needs the columns id, class", path.string());
-  }
-  if (unknown > 0) log_warning("{} rows of {} name no fragment", unknown, path.string());
 }
 
 Language guess_language(const FragmentTable& fragments, const std::string& encoding) {

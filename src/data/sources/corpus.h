@@ -20,6 +20,7 @@ struct SourceFragment {
   std::function<std::string(size_t max_bytes)> read;
   std::optional<Language> language = std::nullopt;  // if its file's ending tells
   std::string folder = {};                          // of its file, if it has one
+  std::string name = {};  // of its function, if it was cut out of a source tree
 };
 
 // The fragments of a source, numbered as they are added. Their text stays on disk.
@@ -53,11 +54,14 @@ struct PairFile {
   bool without_internal = false;  // leaves out the rows whose column INTERNAL is true
 };
 
-// Lists its pairs in `files`, or else stands for all pairs of `members`, labelled by class.
+// Lists its pairs in `files`, or else has those of its `members` that have classes.
 struct SourceSplit {
   std::string name;
   std::vector<PairFile> files = {};
   std::vector<uint32_t> members = {};
+  std::vector<std::string> classes = {};  // if the source divides by class
+  // Whether its pairs are by default a small sample, of which half are clones.
+  bool is_sampled = false;
 };
 
 // The name of the one split of a source that comes undivided.
@@ -68,7 +72,8 @@ struct Corpus {
   std::string layout;
   FragmentTable fragments;
   std::vector<SourceSplit> splits;
-  bool is_json = false;  // and so in UTF-8
+  std::vector<SourceSplit> added_splits = {};  // which are never divided anew
+  bool is_json = false;                        // and so in UTF-8
 };
 
 // Which of a layout's files and rows are wanted.
@@ -76,6 +81,10 @@ struct Selection {
   // Where files have endings of its family, those of other languages are passed over.
   std::optional<Language> language = std::nullopt;
   bool include_internal = false;  // of BigCloneEval's clones
+  std::vector<Language> languages =
+      {};  // the files of any other are passed over, unless it is empty
+
+  bool wants(const std::filesystem::path& file) const;
 };
 
 std::vector<std::string> layout_names();
@@ -83,9 +92,6 @@ std::vector<std::string> layout_names();
 // Knows the layout from the files present, unless `layout` names it.
 Corpus read_corpus(const std::filesystem::path& source, const std::string& layout,
                    const Selection& selection);
-
-// Gives fragments the classes that a table of ids and classes lists.
-void read_classes(const std::filesystem::path& path, FragmentTable& fragments);
 
 // The language of the fragments that have none of their own: the family that is most common in a
 // sample of all fragments.

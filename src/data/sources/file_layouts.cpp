@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "data/sources/class_tables.h"
 #include "data/sources/layouts.h"
 #include "data/sources/text.h"
 #include "data/store/manifest.h"
@@ -223,12 +224,13 @@ bool is_class_folders(const fs::path& source) {
         "--format classes",
         source.string());
   }
-  return sub_folders(source).size() >= 2;
+  return sub_folders(source).size() >= (find_class_splits(source) ? 1 : 2);
 }
 
 Corpus read_class_folders(const fs::path& source, const Selection& selection) {
   Paths files;
   for (const fs::path& folder : sub_folders(source)) collect_files(folder, files);
+  std::erase_if(files, [&](const fs::path& file) { return !selection.wants(file); });
   keep_code(files, false, selection);
   warn_of_rare_languages(files);
   Corpus corpus;
@@ -241,7 +243,12 @@ Corpus read_class_folders(const fs::path& source, const Selection& selection) {
     if (by_language) id.remove_prefix(id.find('/') + 1);
     corpus.fragments.set_class(member, id.substr(0, id.find('/')));
   }
-  corpus.splits.push_back({.name = std::string(kUndividedSplit), .members = std::move(members)});
+  if (const auto table = find_class_splits(source); table && !members.empty()) {
+    const bool is_complete = selection.languages.empty() && !selection.language;
+    corpus.splits = read_class_splits(*table, corpus.fragments, is_complete);
+  } else {
+    corpus.splits.push_back({.name = std::string(kUndividedSplit), .members = std::move(members)});
+  }
   return corpus;
 }
 

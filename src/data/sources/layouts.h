@@ -2,6 +2,7 @@
 
 // For each layout that docs/data.md describes: whether a folder has it, and how to read it.
 
+#include <array>
 #include <filesystem>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,15 @@ Corpus read_bcb_export(const std::filesystem::path& source, const Selection& sel
 
 // What a folder holds, in natural order, without hidden files and the litter of archivers.
 std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder);
+
+// The usual splits, each with a way to spell it.
+inline constexpr std::array<std::array<std::string_view, 2>, 6> kSplitSpellings = {
+    {{"train", "train"},
+     {"valid", "valid"},
+     {"valid", "validation"},
+     {"valid", "val"},
+     {"valid", "dev"},
+     {"test", "test"}}};
 
 struct SplitFile {
   std::string name;

@@ -33,7 +33,7 @@ bool is_remark(std::string_view line) {
 
 TableReader::TableReader(std::filesystem::path path, std::vector<Column> columns)
     : path_(std::move(path)), columns_(std::move(columns)), file_(open_text(path_)) {
-  find_shape();
+  required_columns() == 1 ? find_shape_of_list() : find_shape();
 }
 
 // Looks for a header, passing over lines that could be a title but not a row.
@@ -63,6 +63,43 @@ void TableReader::find_shape() {
     const size_t found = first_row.find_first_of(kSeparators);
     separator_ = found == std::string::npos ? ' ' : first_row[found];
   }
+  take_columns_in_order(start);
+}
+
+// Any line is a row of a table that needs one column, so a title is known by its spaces alone.
+void TableReader::find_shape_of_list() {
+  constexpr std::string_view kMarks = kSeparators.substr(0, kSeparators.find(' '));
+  const auto start = file_.tellg();
+  std::optional<char> of_first_row;
+  while (lines_read_ < kMaxLinesAboveHeader && next_line()) {
+    if (is_remark(line_) || line_.find_first_not_of(kSeparators) == std::string::npos) continue;
+    const bool has_spaces = trim(line_).find(' ') != std::string_view::npos;
+    if (has_spaces) {
+      separator_ = ' ';
+      split_line(false);
+      if (fields_.size() == columns_.size() && line_.find_first_of(kMarks) == std::string::npos &&
+          adopt_header() && std::ranges::count(places_, kAbsent) == 0) {
+        return;
+      }
+      header_.clear();
+    }
+    const auto* mark = std::ranges::find_if(kMarks, [&](char candidate) {
+      separator_ = candidate;
+      split_line(false);
+      return fields_.size() > 1;
+    });
+    separator_ = mark == kMarks.end() ? kMarks.front() : *mark;
+    split_line(false);
+    if (adopt_header()) return;
+    if (!of_first_row) of_first_row = separator_;
+    if (!has_spaces) break;
+  }
+  separator_ = of_first_row.value_or(kMarks.front());
+  take_columns_in_order(start);
+}
+
+void TableReader::take_columns_in_order(std::streampos start) {
+  places_.clear();
   for (size_t column = 0; column < columns_.size(); ++column) places_.push_back(column);
   file_.seekg(start);
   lines_read_ = 0;

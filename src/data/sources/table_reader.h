@@ -38,6 +38,8 @@ class TableReader {
 
  private:
   void find_shape();
+  void find_shape_of_list();
+  void take_columns_in_order(std::streampos start);
   bool adopt_header();
   void check_width() const;
   bool next_line();

@@ -32,11 +32,11 @@ std::string shard_name(size_t shard) {
 
 uint64_t hash_settings(const GraphOptions& options, const CompilerOptions& compiler) {
   return hash_bytes(
-      fmt::format("{} {} {} {} {} {} {:?} {} {} {:?} {} {}", options.max_source_bytes,
+      fmt::format("{} {} {} {} {} {} {} {:?} {} {} {:?} {} {}", options.max_source_bytes,
                   options.max_ast_nodes, options.max_flow_edges, options.basic_blocks,
-                  options.rename_locals, fmt::underlying(options.semantic), compiler.clang,
-                  compiler.dialects, compiler.flags, compiler.prelude.value_or("usual"),
-                  compiler.seconds, compiler.guesses),
+                  options.rename_locals, options.hide_names, fmt::underlying(options.semantic),
+                  compiler.clang, compiler.dialects, compiler.flags,
+                  compiler.prelude.value_or("usual"), compiler.seconds, compiler.guesses),
       hash_of_program());
 }
 
@@ -85,7 +85,8 @@ uint64_t GraphStage::recipe() const {
   return std::accumulate(recipes_.begin(), recipes_.end(), uint64_t{0}, mix);
 }
 
-void GraphStage::write(const OutputFolder& out, Manifest& manifest) {
+void GraphStage::write(const OutputFolder& out, const std::vector<PlannedSplit>& splits,
+                       Manifest& manifest) {
   for (size_t shard = 0; shard < recipes_.size(); ++shard) {
     manifest.graph_shards.push_back({shard_name(shard)});
   }
@@ -99,7 +100,7 @@ void GraphStage::write(const OutputFolder& out, Manifest& manifest) {
   progress.finish();
   collect_outcomes(out, manifest);
   if (!workers_.is_first()) return;
-  write_index(out, manifest);
+  write_index(out, splits, manifest);
   write_reports(out);
 }
 
@@ -185,16 +186,28 @@ void GraphStage::collect_outcomes(const OutputFolder& out, Manifest& manifest) {
   }
 }
 
-void GraphStage::write_index(const OutputFolder& out, Manifest& manifest) const {
+void GraphStage::write_index(const OutputFolder& out, const std::vector<PlannedSplit>& splits,
+                             Manifest& manifest) const {
   IndexWriter index;
+  bool mixes_languages = false;
   for (uint32_t i = 0; i < fragments_.size(); ++i) {
-    if (is_stored(i)) index.add_fragment(fragments_[i].id, fragments_[i].class_name);
+    const SourceFragment& fragment = fragments_[i];
+    mixes_languages |= fragment.language != fragments_[0].language;
+    if (!is_stored(i)) continue;
+    index.add_fragment(fragment.id, fragment.class_name, fragment.name, *fragment.language);
+  }
+  for (const PlannedSplit& split : splits) {
+    std::vector<uint32_t> members;
+    for (const uint32_t member : split.members) {
+      if (is_stored(member)) members.push_back(stored_as(member));
+    }
+    index.add_members(split.name, std::move(members));
   }
   for (const FileEntry& shard : manifest.graph_shards) {
     index.add_shard(ArrayReader(out.path() / shard.name));
   }
-  manifest.index =
-      out.write(std::string(kIndexName), manifest.recipe, manifest.fragments, index.finish());
+  manifest.index = out.write(std::string(kIndexName), manifest.recipe, manifest.fragments,
+                             index.finish(mixes_languages));
 }
 
 void GraphStage::write_reports(const OutputFolder& out) const {

@@ -8,6 +8,7 @@
 #include "base/encoding.h"
 #include "base/progress.h"
 #include "data/sources/corpus.h"
+#include "data/splits.h"
 #include "data/stages/workers.h"
 #include "data/store/output_folder.h"
 #include "data/store/shards.h"
@@ -27,7 +28,7 @@ class GraphStage {
   uint64_t recipe() const;
 
   // Collective. The methods below it are for afterwards.
-  void write(const OutputFolder& out, Manifest& manifest);
+  void write(const OutputFolder& out, const std::vector<PlannedSplit>& splits, Manifest& manifest);
 
   bool is_stored(uint32_t fragment) const { return has_graphs(outcomes_[fragment].status); }
   uint32_t stored_as(uint32_t fragment) const { return stored_as_[fragment]; }
@@ -43,7 +44,8 @@ class GraphStage {
   uint64_t add_to_recipe(size_t fragment, const Decoded& code, uint64_t recipe) const;
   FileEntry build_shard(const OutputFolder& out, size_t shard, Progress& progress) const;
   void collect_outcomes(const OutputFolder& out, Manifest& manifest);
-  void write_index(const OutputFolder& out, Manifest& manifest) const;
+  void write_index(const OutputFolder& out, const std::vector<PlannedSplit>& splits,
+                   Manifest& manifest) const;
   void write_reports(const OutputFolder& out) const;
 
   const FragmentTable& fragments_;

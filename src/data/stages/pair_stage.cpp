@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <ostream>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -43,15 +44,23 @@ PairStage::PairStage(const std::vector<PlannedSplit>& splits, const FragmentTabl
   for (const PlannedSplit& split : splits_) {
     const uint64_t before = listed_pairs_;
     recipes_.push_back(visit_and_hash(split, [&](const SourcePair&) { ++listed_pairs_; }));
-    if (listed_pairs_ == before) log_warning("the split {} has no pairs", split.name);
+    if (listed_pairs_ == before && split.expects_pairs)
+      log_warning("the split {} has no pairs", split.name);
   }
   if (splits_.empty()) {
-    log_warning("the source has no pairs: add a train.csv, or pass --pairs NAME=FILE");
+    log_warning(
+        "the source has no splits: add a train.csv, or pass --pairs NAME=FILE or --fragments "
+        "NAME=FILE");
   }
 }
 
 uint64_t PairStage::recipe() const {
-  return std::accumulate(recipes_.begin(), recipes_.end(), uint64_t{0}, mix);
+  uint64_t recipe = std::accumulate(recipes_.begin(), recipes_.end(), uint64_t{0}, mix);
+  for (const PlannedSplit& split : splits_) {
+    recipe = std::accumulate(split.members.begin(), split.members.end(),
+                             mix(recipe, split.members.size()), mix);
+  }
+  return recipe;
 }
 
 void PairStage::write(const OutputFolder& out, Manifest& manifest) {
@@ -112,10 +121,22 @@ FileEntry PairStage::build_shard(const OutputFolder& out, const std::string& nam
   return out.write(name, recipe, pairs.size(), write_pair_shard(pairs));
 }
 
+void PairStage::count_members(const PlannedSplit& split, SplitInfo& info) const {
+  std::unordered_set<std::string_view> classes;
+  for (const uint32_t member : split.members) {
+    if (!graphs_.is_stored(member)) continue;
+    ++info.members;
+    classes.insert(fragments_[member].class_name);
+  }
+  classes.erase("");
+  info.class_count = classes.size();
+}
+
 StoredSplit PairStage::write_split(const OutputFolder& out, size_t number, std::ostream* lost,
                                    Progress& progress) {
   const PlannedSplit& planned = splits_[number];
   StoredSplit split{{planned.name}, planned.classes, {}};
+  count_members(planned, split.info);
   std::vector<Pair> pending;
   const auto flush = [&] {
     FileEntry shard{fmt::format("pairs-{}-{:05}.h5", planned.name, split.shards.size())};

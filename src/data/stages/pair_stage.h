@@ -18,7 +18,7 @@ class PairStage {
   PairStage(const std::vector<PlannedSplit>& splits, const FragmentTable& fragments,
             const GraphStage& graphs, Workers workers);
 
-  // A hash of the splits' names and pairs.
+  // A hash of the splits' names, pairs and members.
   uint64_t recipe() const;
 
   // Collective, and for when the graphs have been written.
@@ -29,6 +29,7 @@ class PairStage {
   std::string describe_loss(const std::string& split, const SourcePair& pair) const;
   FileEntry build_shard(const OutputFolder& out, const std::string& name,
                         std::vector<Pair>& pairs) const;
+  void count_members(const PlannedSplit& split, SplitInfo& info) const;
   StoredSplit write_split(const OutputFolder& out, size_t number, std::ostream* lost,
                           Progress& progress);
 

@@ -184,8 +184,8 @@ std::string ArrayReader::read_string(const std::string& name, uint64_t position)
   return {bytes.begin(), bytes.end()};
 }
 
-bool ArrayReader::has_strings(const std::string& name) const {
-  return naming_faults(path_, [&] { return handles_->file.exist(name + "_offsets"); });
+bool ArrayReader::has(const std::string& name) const {
+  return naming_faults(path_, [&] { return handles_->file.exist(name); });
 }
 
 }  // namespace magnet

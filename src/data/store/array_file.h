@@ -62,7 +62,8 @@ class ArrayReader {
   }
   std::vector<std::string> read_strings(const std::string& name) const;
   std::string read_string(const std::string& name, uint64_t position) const;
-  bool has_strings(const std::string& name) const;
+  bool has(const std::string& name) const;
+  bool has_strings(const std::string& name) const { return has(name + "_offsets"); }
 
  private:
   uint64_t size(const std::string& name) const;

@@ -26,6 +26,8 @@ StoredSplit parse_split(const std::string& name, const Json& json) {
   for (size_t type = 0; type < kCloneTypeNames.size(); ++type) {
     split.info.types[type] = json.at("types").at(kCloneTypeNames[type]);
   }
+  split.info.members = json.value("members", uint64_t{0});
+  split.info.class_count = json.value("class_count", uint64_t{0});
   if (json.contains("classes")) json.at("classes").get_to(split.classes);
   json.at("shards").get_to(split.shards);
   return split;
@@ -127,6 +129,8 @@ Json summarize(const Manifest& manifest) {
     for (size_t type = 0; type < kCloneTypeNames.size(); ++type) {
       json["types"][kCloneTypeNames[type]] = info.types[type];
     }
+    json["members"] = info.members;
+    json["class_count"] = info.class_count;
     if (!split.classes.empty()) json["classes"] = split.classes;
   }
   return {{"format", kFormatName},

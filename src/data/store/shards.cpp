@@ -6,6 +6,10 @@ namespace {
 constexpr size_t kViews = kViewNames.size();
 constexpr size_t kExcerptBytes = 8192;
 
+std::string members_array(const std::string& split) {
+  return "members-" + split;
+}
+
 // Version 1 has no semantic graphs.
 size_t views_in(const ArrayReader& file) {
   return file.version() == 1 ? 3 : kViews;
@@ -159,9 +163,18 @@ std::span<const uint32_t> FragmentIndex::string_map(size_t shard) const {
           string_maps.data() + string_map_offsets[shard + 1]};
 }
 
-void IndexWriter::add_fragment(const std::string& id, const std::string& class_name) {
+void IndexWriter::add_fragment(const std::string& id, const std::string& class_name,
+                               const std::string& name, Language language) {
   index_.ids.push_back(id);
   index_.classes.push_back(class_name);
+  index_.languages.push_back(language);
+  if (name.empty() && index_.names.empty()) return;
+  index_.names.resize(index_.ids.size());
+  index_.names.back() = name;
+}
+
+void IndexWriter::add_members(const std::string& split, std::vector<uint32_t> members) {
+  if (!members.empty()) index_.members[split] = std::move(members);
 }
 
 void IndexWriter::add_shard(const ArrayReader& graph_shard) {
@@ -181,7 +194,7 @@ void IndexWriter::add_shard(const ArrayReader& graph_shard) {
   }
 }
 
-ArrayImage IndexWriter::finish() const {
+ArrayImage IndexWriter::finish(bool with_languages) const {
   ArrayWriter file;
   file.add_strings("id", index_.ids);
   file.add_strings("class", index_.classes);
@@ -191,10 +204,14 @@ ArrayImage IndexWriter::finish() const {
   file.add_strings("string", strings_.strings());
   file.add("string_maps", index_.string_maps);
   file.add("string_map_offsets", index_.string_map_offsets);
+  // Each only where it says something, so that other data sets keep their fingerprints.
+  if (!index_.names.empty()) file.add_strings("name", index_.names);
+  if (with_languages) file.add("languages", index_.languages);
+  for (const auto& [split, members] : index_.members) file.add(members_array(split), members);
   return file.finish();
 }
 
-FragmentIndex read_index(const ArrayReader& file) {
+FragmentIndex read_index(const ArrayReader& file, const std::vector<std::string>& splits) {
   FragmentIndex index{.ids = file.read_strings("id"),
                       .classes = file.read_strings("class"),
                       .token_hashes = file.read<uint64_t>("token_hashes"),
@@ -210,6 +227,12 @@ FragmentIndex read_index(const ArrayReader& file) {
     index.node_counts.at(i / views * kViews + i % views) = counts[i];
   if (file.version() > 1) index.variable_counts = file.read<uint32_t>("variable_counts");
   index.variable_counts.resize(index.ids.size());
+  if (file.has_strings("name")) index.names = file.read_strings("name");
+  if (file.has("languages")) index.languages = file.read<Language>("languages");
+  for (const std::string& split : splits) {
+    const std::string array = members_array(split);
+    if (file.has(array)) index.members[split] = file.read<uint32_t>(array);
+  }
   return index;
 }
 

@@ -3,6 +3,7 @@
 // The arrays of the three kinds of HDF5 file, written and read side by side. See docs/formats.md.
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -77,6 +78,9 @@ struct FragmentIndex {
   std::vector<std::string> strings;
   std::vector<uint32_t> string_maps;
   std::vector<uint64_t> string_map_offsets = {0};  // [graph shards + 1]
+  std::vector<std::string> names = {};             // [fragments], or empty if none has one
+  std::vector<Language> languages = {};  // [fragments], or empty if the index does not say
+  std::map<std::string, std::vector<uint32_t>> members = {};  // of the splits that list any
 
   std::span<const uint32_t> string_map(size_t shard) const;
 };
@@ -84,16 +88,19 @@ struct FragmentIndex {
 class IndexWriter {
  public:
   // Both in the order of the data set.
-  void add_fragment(const std::string& id, const std::string& class_name);
+  void add_fragment(const std::string& id, const std::string& class_name, const std::string& name,
+                    Language language);
   void add_shard(const ArrayReader& graph_shard);
-  ArrayImage finish() const;
+  void add_members(const std::string& split, std::vector<uint32_t> members);
+  ArrayImage finish(bool with_languages) const;
 
  private:
   FragmentIndex index_;
   StringTable strings_;
 };
 
-FragmentIndex read_index(const ArrayReader& file);
+// With the members of those `splits`.
+FragmentIndex read_index(const ArrayReader& file, const std::vector<std::string>& splits);
 
 ArrayImage write_pair_shard(std::span<const Pair> pairs);
 void append_pairs(const ArrayReader& pair_shard, uint64_t first, uint64_t count,
