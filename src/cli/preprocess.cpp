@@ -164,6 +164,14 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_flag("--rename-locals", options.graphs.rename_locals,
                     "Call parameters and local variables v1, v2 and so on");
   add_hide_names_option(*command, options.graphs.hide_names);
+  CLI::App* tree = command->add_option_group("With --format tree");
+  tree->add_option("--exclude", options.tree.excludes, "Pass over files and folders that match")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  tree->add_flag("--follow-links", options.tree.follow_links, "Follow links out of the tree");
+  tree->add_option("--min-tokens", options.tree.min_tokens, "Leave out shorter functions")
+      ->check(CLI::Range(0, 1 << 30).description(""))
+      ->capture_default_str();
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");

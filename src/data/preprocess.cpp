@@ -86,6 +86,8 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   if (!options.class_file.empty()) json["class_file"] = options.class_file.filename();
   if (!options.encoding.empty()) json["encoding"] = options.encoding;
   if (options.include_internal) json["include_internal"] = true;
+  if (corpus.is_cut_out) json["min_tokens"] = options.tree.min_tokens;
+  if (!options.tree.excludes.empty()) json["excludes"] = options.tree.excludes;
   if (splits.overlap) json["overlap"] = true;
   json["skip_unknown"] = splits.skip_unknown;
   json["max_source_bytes"] = options.graphs.max_source_bytes;
@@ -103,6 +105,18 @@ std::string describe_options(const PreprocessOptions& options, const Corpus& cor
   return json_line(json);
 }
 
+Selection selection_of(const PreprocessOptions& options) {
+  return {.language = options.language,
+          .include_internal = options.include_internal,
+          .languages = options.only_languages,
+          .has_classes = !options.layout.empty() || !options.splits.classes.empty() ||
+                         options.splits.by == SplitBy::class_name,
+          .tree = options.tree,
+          .encoding = options.encoding,
+          .max_bytes = options.graphs.max_source_bytes,
+          .threads = options.threads};
+}
+
 uint64_t hash_names(const FragmentTable& fragments) {
   uint64_t hash = 0;
   for (uint32_t i = 0; i < fragments.size(); ++i) {
@@ -115,9 +129,11 @@ uint64_t hash_names(const FragmentTable& fragments) {
 }  // namespace
 
 void preprocess(const PreprocessOptions& options, Communicator& ranks) {
+  if (options.layout == "tree" && options.language && !front_end(*options.language).has_source()) {
+    throw InputError("--format tree reads {}", source_language_titles());
+  }
   // All input is read once before anything is written, so a fault leaves an old data set whole.
-  Corpus corpus = read_corpus(options.source, options.layout,
-                              {options.language, options.include_internal, options.only_languages});
+  Corpus corpus = read_corpus(options.source, options.layout, selection_of(options));
   if (!options.encoding.empty() && corpus.is_json) {
     throw InputError("--encoding does not apply to the layout {}, since JSON is always UTF-8",
                      corpus.layout);
@@ -131,7 +147,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};
-  GraphStage graphs(corpus.fragments, options.graphs, options.encoding, options.compiler, workers);
+  GraphStage graphs(corpus, options.graphs, options.encoding, options.compiler, workers);
   PairStage pairs(plan.splits, corpus.fragments, graphs, workers);
 
   Manifest manifest;
@@ -147,7 +163,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
     log_info("{} is up to date", options.out.string());
     return;
   }
-  graphs.write(out, plan.splits, manifest);
+  graphs.write(out, plan.splits, pairs.fragments_to_type(), manifest);
   pairs.write(out, manifest);
   if (workers.is_first()) out.finish(manifest);
   ranks.barrier();

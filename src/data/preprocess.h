@@ -30,6 +30,7 @@ struct PreprocessOptions {
   bool include_internal = false;  // for the layout bigcloneeval
   // Whose files are read, in the layouts that list no pairs. Empty for all.
   std::vector<Language> only_languages = {};
+  TreeOptions tree = {};
 };
 
 // Turns a source folder into a data set, keeping the shards of an earlier run that are still

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/encoding.h"
-#include "base/files.h"
+#include "base/error.h"
 #include "base/hash.h"
 #include "base/parallel_for.h"
 #include "base/progress.h"
@@ -14,9 +14,6 @@
 namespace magnet::scan {
 namespace {
 
-// As far as git looks for the same sign.
-constexpr size_t kBinaryProbeBytes = 8000;
-
 // Returns the file's key, under which `fresh` gets it unless `known` has it.
 uint64_t read_source(const SourceFile& file, const Options& options, const Cache& known,
                      Cache& fresh, std::mutex& adding, uint64_t& is_not_utf8) {
@@ -24,21 +21,12 @@ uint64_t read_source(const SourceFile& file, const Options& options, const Cache
   FileDefinitions definitions{ParseStatus::unparsable, {}, {}};
   uint64_t key = 0;
   try {
-    std::string source = read_file(options.trees[file.tree] / file.path);
-    if (!options.encoding.empty()) {
-      Decoded decoded = decode(source, options.encoding);
-      if (!decoded.fault.empty()) throw InputError("{}", decoded.fault);
-      source = std::move(decoded.text);
-    }
+    const std::string source =
+        read_tree_file(options.trees[file.tree] / file.path, options.encoding);
     is_not_utf8 = is_utf8(source) ? 0 : 1;
     key = hash_bytes(source, fmt::underlying(language));
     if (known.files.contains(key)) return key;
-    if (std::string_view(source).substr(0, kBinaryProbeBytes).find('\0') != std::string::npos) {
-      definitions.reason = "binary, or UTF-16";
-    } else {
-      definitions =
-          find_definitions(source, {.language = language, .max_source_bytes = source.size()});
-    }
+    definitions = split_into_functions(source, language);
   } catch (const InputError& fault) {
     definitions.reason = fault.what();
     key = ~hash_bytes(definitions.reason);

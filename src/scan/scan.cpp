@@ -24,7 +24,7 @@ constexpr double kWeakStrictness = 0.995;
 std::vector<SourceFile> agreed_sources(const Options& options, Communicator& ranks) {
   nlohmann::json listed = nlohmann::json::array();
   if (ranks.rank() == 0) {
-    const Listing listing = list_sources(options);
+    const TreeListing listing = list_sources(options);
     for (const std::string& pattern : listing.idle_excludes) {
       log_warning("--exclude {:?} matches nothing", pattern);
     }

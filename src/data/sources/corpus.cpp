@@ -1,7 +1,5 @@
 #include "data/sources/corpus.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -24,7 +22,7 @@ struct Layout {
 };
 
 // The first that matches is taken, so the least particular is last.
-constexpr std::array<Layout, 7> kLayouts = {{
+constexpr std::array<Layout, 8> kLayouts = {{
     {"codexglue", is_codexglue, read_codexglue},
     {"labelled-lines", is_labelled_lines, read_labelled_lines},
     {"fa-ast", is_fa_ast, read_fa_ast},
@@ -32,6 +30,7 @@ constexpr std::array<Layout, 7> kLayouts = {{
     {"bcb-export", is_bcb_export, read_bcb_export},
     {"plain", is_plain, read_plain},
     {"classes", is_class_folders, read_class_folders},
+    {"tree", [](const fs::path&) { return false; }, read_tree},
 }};
 
 }  // namespace
@@ -134,17 +133,22 @@ Corpus read_corpus(const fs::path& source, const std::string& layout, const Sele
   });
   if (chosen == kLayouts.end()) {
     throw InputError(
-        "{} has none of the layouts {}. The simplest is a folder `fragments` of source files "
-        "beside "
-        "a train.csv with the columns a,b,label; docs/data.md describes all",
-        source.string(), fmt::join(layout_names(), ", "));
+        "{} has none of the layouts that are known by their files. For the functions of a project, "
+        "pass --format tree; if each folder is a class, --format classes. For labelled pairs, the "
+        "simplest is a folder `fragments` of source files beside a train.csv with the columns "
+        "a,b,label. docs/data.md describes all",
+        source.string());
   }
   if (selection.include_internal && chosen->read != read_bigcloneeval) {
     throw InputError("--include-internal applies to the layout bigcloneeval alone");
   }
-  if (!selection.languages.empty() && chosen->read != read_class_folders) {
-    throw InputError("--languages applies to the layout classes alone, and this is {}",
+  if (!selection.languages.empty() && chosen->read != read_class_folders &&
+      chosen->read != read_tree) {
+    throw InputError("--languages applies to the layouts classes and tree alone, and this is {}",
                      chosen->name);
+  }
+  if (selection.tree != TreeOptions() && chosen->read != read_tree) {
+    throw InputError("--exclude, --follow-links and --min-tokens go with --format tree");
   }
   Corpus corpus = chosen->read(source, selection);
   corpus.layout = chosen->name;

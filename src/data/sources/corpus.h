@@ -74,6 +74,16 @@ struct Corpus {
   std::vector<SourceSplit> splits;
   std::vector<SourceSplit> added_splits = {};  // which are never divided anew
   bool is_json = false;                        // and so in UTF-8
+  // Its fragments are functions without their files: in UTF-8 already, and not fit to compile.
+  bool is_cut_out = false;
+};
+
+struct TreeOptions {
+  std::vector<std::string> excludes = {};
+  bool follow_links = false;
+  size_t min_tokens = 50;  // as in a scan
+
+  bool operator==(const TreeOptions&) const = default;
 };
 
 // Which of a layout's files and rows are wanted.
@@ -82,7 +92,13 @@ struct Selection {
   std::optional<Language> language = std::nullopt;
   bool include_internal = false;  // of BigCloneEval's clones
   std::vector<Language> languages =
-      {};  // the files of any other are passed over, unless it is empty
+      {};                    // the files of any other are passed over, unless it is empty
+  bool has_classes = false;  // the user has said that the folders are classes
+  // The rest is for the layout `tree`, whose files are parsed to find its fragments.
+  TreeOptions tree = {};
+  std::string encoding = {};
+  size_t max_bytes = SIZE_MAX;
+  size_t threads = 1;
 
   bool wants(const std::filesystem::path& file) const;
 };

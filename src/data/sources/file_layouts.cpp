@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "data/sources/class_evidence.h"
 #include "data/sources/class_tables.h"
 #include "data/sources/layouts.h"
 #include "data/sources/text.h"
@@ -221,7 +222,7 @@ bool is_class_folders(const fs::path& source) {
   if (fs::is_directory(source / "train") && fs::is_directory(source / "test")) {
     throw InputError(
         "the folders in {} look like splits, not classes: gather each class in one folder, or pass "
-        "--format classes",
+        "--format classes. For the functions of a project, pass --format tree",
         source.string());
   }
   return sub_folders(source).size() >= (find_class_splits(source) ? 1 : 2);
@@ -232,18 +233,29 @@ Corpus read_class_folders(const fs::path& source, const Selection& selection) {
   for (const fs::path& folder : sub_folders(source)) collect_files(folder, files);
   std::erase_if(files, [&](const fs::path& file) { return !selection.wants(file); });
   keep_code(files, false, selection);
+  const bool by_language = lies_by_language(files, source);
+  std::vector<FiledCode> filed;
+  filed.reserve(files.size());
+  for (const fs::path& file : files) {
+    std::string_view below = std::string_view(file.native()).substr((source / "").native().size());
+    if (by_language) below.remove_prefix(below.find('/') + 1);
+    filed.push_back({below.substr(0, below.find('/')), &file});
+  }
+  const std::optional<fs::path> table = find_class_splits(source);
+  if (!table && !selection.has_classes && !are_plainly_classes(source, filed)) {
+    throw InputError(
+        "it is not plain that the folders in {} are classes. For the functions of a project, with "
+        "no labels, pass --format tree. If the files of each folder do the same job, pass --format "
+        "classes",
+        source.string());
+  }
   warn_of_rare_languages(files);
   Corpus corpus;
   add_files(files, source, corpus.fragments);
   std::vector<uint32_t> members(files.size());
   std::iota(members.begin(), members.end(), 0);
-  const bool by_language = lies_by_language(files, source);
-  for (const uint32_t member : members) {
-    std::string_view id = corpus.fragments[member].id;
-    if (by_language) id.remove_prefix(id.find('/') + 1);
-    corpus.fragments.set_class(member, id.substr(0, id.find('/')));
-  }
-  if (const auto table = find_class_splits(source); table && !members.empty()) {
+  for (const uint32_t member : members) corpus.fragments.set_class(member, filed[member].folder);
+  if (table && !members.empty()) {
     const bool is_complete = selection.languages.empty() && !selection.language;
     corpus.splits = read_class_splits(*table, corpus.fragments, is_complete);
   } else {

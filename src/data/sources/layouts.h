@@ -32,6 +32,9 @@ Corpus read_bigcloneeval(const std::filesystem::path& source, const Selection& s
 bool is_bcb_export(const std::filesystem::path& source);
 Corpus read_bcb_export(const std::filesystem::path& source, const Selection& selection);
 
+// Only on request, since any folder of code would match.
+Corpus read_tree(const std::filesystem::path& source, const Selection& selection);
+
 // What a folder holds, in natural order, without hidden files and the litter of archivers.
 std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder);
 

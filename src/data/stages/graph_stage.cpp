@@ -42,25 +42,27 @@ uint64_t hash_settings(const GraphOptions& options, const CompilerOptions& compi
 
 }  // namespace
 
-GraphStage::GraphStage(const FragmentTable& fragments, const GraphOptions& options,
-                       std::string encoding, const CompilerOptions& compiler, Workers workers)
-    : fragments_(fragments),
+GraphStage::GraphStage(const Corpus& corpus, const GraphOptions& options, std::string encoding,
+                       const CompilerOptions& compiler, Workers workers)
+    : fragments_(corpus.fragments),
+      is_cut_out_(corpus.is_cut_out),
       options_(options),
-      encoding_(std::move(encoding)),
+      encoding_(corpus.is_cut_out ? "" : std::move(encoding)),
       compiler_(compiler),
       workers_(workers),
-      settings_hash_(hash_settings(options, compiler)),
-      recipes_((fragments.size() + kFragmentsPerShard - 1) / kFragmentsPerShard) {
-  for (uint32_t i = 0; i < fragments.size(); ++i) {
-    const Language language = *fragments[i].language;
+      settings_hash_(mix(hash_settings(options, compiler), corpus.is_cut_out ? 1 : 0)),
+      recipes_((fragments_.size() + kFragmentsPerShard - 1) / kFragmentsPerShard) {
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    const Language language = *fragments_[i].language;
     if (front_end(language).semantic_source != SemanticSource::compiler) continue;
-    if (options.semantic != Semantic::none && !llvm_version().empty()) compiler_.check(language);
+    if (options_for(i).semantic != Semantic::none && !llvm_version().empty())
+      compiler_.check(language);
     break;
   }
   for (size_t shard = 0; shard < recipes_.size(); ++shard) {
     if (workers_.is_mine(shard)) my_shards_.push_back(shard);
   }
-  std::vector<uint64_t> not_utf8(fragments.size());
+  std::vector<uint64_t> not_utf8(fragments_.size());
   parallel_for(my_shards_.size(), workers_.threads, [&](size_t task) {
     const size_t shard = my_shards_[task];
     recipes_[shard] = settings_hash_;
@@ -86,7 +88,7 @@ uint64_t GraphStage::recipe() const {
 }
 
 void GraphStage::write(const OutputFolder& out, const std::vector<PlannedSplit>& splits,
-                       Manifest& manifest) {
+                       const std::vector<bool>& to_type, Manifest& manifest) {
   for (size_t shard = 0; shard < recipes_.size(); ++shard) {
     manifest.graph_shards.push_back({shard_name(shard)});
   }
@@ -98,15 +100,13 @@ void GraphStage::write(const OutputFolder& out, const std::vector<PlannedSplit>&
   });
   workers_.exchange(manifest.graph_shards);
   progress.finish();
-  collect_outcomes(out, manifest);
-  if (!workers_.is_first()) return;
-  write_index(out, splits, manifest);
-  write_reports(out);
+  collect_outcomes(out, to_type, manifest);
+  if (workers_.is_first()) write_index(out, splits, manifest);
 }
 
 std::string_view GraphStage::status(uint32_t fragment) const {
   constexpr std::array kNames = {"clean", "recovered", "unparsable", "oversized", "uncompilable"};
-  return kNames.at(static_cast<size_t>(outcomes_[fragment].status));
+  return kNames.at(static_cast<size_t>(statuses_[fragment]));
 }
 
 size_t GraphStage::start_of(size_t shard) const {
@@ -131,12 +131,21 @@ uint64_t GraphStage::add_to_recipe(size_t fragment, const Decoded& code, uint64_
   return hash_bytes(code.text, mix(recipe, fmt::underlying(*fragments_[fragment].language)));
 }
 
-ParsedFragment GraphStage::parse(size_t fragment, const Decoded& code) const {
-  if (!code.fault.empty()) return {ParseStatus::unparsable, code.fault, {}, {}};
+GraphOptions GraphStage::options_for(size_t fragment) const {
   GraphOptions options = options_;
   options.language = *fragments_[fragment].language;
   options.compiler = &compiler_;
   options.header_folder = fragments_[fragment].folder;
+  if (is_cut_out_ && options.semantic == Semantic::automatic &&
+      front_end(options.language).semantic_source != SemanticSource::steps) {
+    options.semantic = Semantic::none;
+  }
+  return options;
+}
+
+ParsedFragment GraphStage::parse(size_t fragment, const Decoded& code) const {
+  if (!code.fault.empty()) return {ParseStatus::unparsable, code.fault, {}, {}};
+  const GraphOptions options = options_for(fragment);
   if (code.text.size() <= options.max_source_bytes) return parse_fragment(code.text, options);
   ParsedFragment refused;
   refused.status = ParseStatus::oversized;
@@ -173,17 +182,26 @@ FileEntry GraphStage::build_shard(const OutputFolder& out, size_t shard, Progres
   return out.write(shard_name(shard), recipe, writer.count(), writer.finish());
 }
 
-void GraphStage::collect_outcomes(const OutputFolder& out, Manifest& manifest) {
+void GraphStage::collect_outcomes(const OutputFolder& out, const std::vector<bool>& to_type,
+                                  Manifest& manifest) {
+  Reports reports;
   for (const FileEntry& shard : manifest.graph_shards) {
-    for (FragmentOutcome& outcome : read_outcomes(ArrayReader(out.path() / shard.name))) {
+    for (const FragmentOutcome& outcome : read_outcomes(ArrayReader(out.path() / shard.name))) {
+      const uint32_t fragment = statuses_.size();
+      statuses_.push_back(outcome.status);
       stored_as_.push_back(manifest.fragments);
       ++(has_graphs(outcome.status) ? manifest.fragments : manifest.skipped);
       if (outcome.status == ParseStatus::recovered) ++manifest.recovered;
       if (has_graphs(outcome.status)) manifest.lost_functions += count_losses(outcome.reason);
       if (!outcome.why_no_semantic_graph.empty()) ++manifest.without_semantic_graph;
-      outcomes_.push_back(std::move(outcome));
+      signatures_.add(to_type[fragment] ? &outcome.signature : nullptr);
+      if (workers_.is_first()) report(fragment, outcome, reports);
     }
   }
+  if (!workers_.is_first()) return;
+  write_atomically(out.path() / kRecoveredName, reports.recovered);
+  write_atomically(out.path() / kSkippedName, reports.skipped);
+  write_atomically(out.path() / kNoSemanticGraphName, reports.without_semantic_graph);
 }
 
 void GraphStage::write_index(const OutputFolder& out, const std::vector<PlannedSplit>& splits,
@@ -210,21 +228,14 @@ void GraphStage::write_index(const OutputFolder& out, const std::vector<PlannedS
                              index.finish(mixes_languages));
 }
 
-void GraphStage::write_reports(const OutputFolder& out) const {
-  std::string recovered;
-  std::string skipped;
-  std::string lacking;
-  for (uint32_t i = 0; i < fragments_.size(); ++i) {
-    if (const std::string& why = outcomes_[i].why_no_semantic_graph; !why.empty()) {
-      lacking += json_line({{"id", fragments_[i].id}, {"reason", why}});
-    }
-    if (outcomes_[i].status == ParseStatus::clean) continue;
-    (is_stored(i) ? recovered : skipped) += json_line(
-        {{"id", fragments_[i].id}, {"status", status(i)}, {"reason", outcomes_[i].reason}});
+void GraphStage::report(uint32_t fragment, const FragmentOutcome& outcome, Reports& reports) const {
+  const std::string& id = fragments_[fragment].id;
+  if (const std::string& why = outcome.why_no_semantic_graph; !why.empty()) {
+    reports.without_semantic_graph += json_line({{"id", id}, {"reason", why}});
   }
-  write_atomically(out.path() / kRecoveredName, recovered);
-  write_atomically(out.path() / kSkippedName, skipped);
-  write_atomically(out.path() / kNoSemanticGraphName, lacking);
+  if (outcome.status == ParseStatus::clean) return;
+  (is_stored(fragment) ? reports.recovered : reports.skipped) +=
+      json_line({{"id", id}, {"status", status(fragment)}, {"reason", outcome.reason}});
 }
 
 }  // namespace magnet

@@ -40,17 +40,26 @@ uint64_t visit_and_hash(const PlannedSplit& split, const Visit& visit) {
 
 PairStage::PairStage(const std::vector<PlannedSplit>& splits, const FragmentTable& fragments,
                      const GraphStage& graphs, Workers workers)
-    : splits_(splits), fragments_(fragments), graphs_(graphs), workers_(workers) {
+    : splits_(splits),
+      fragments_(fragments),
+      graphs_(graphs),
+      workers_(workers),
+      to_type_(fragments.size()) {
   for (const PlannedSplit& split : splits_) {
     const uint64_t before = listed_pairs_;
-    recipes_.push_back(visit_and_hash(split, [&](const SourcePair&) { ++listed_pairs_; }));
+    recipes_.push_back(visit_and_hash(split, [&](const SourcePair& pair) {
+      ++listed_pairs_;
+      if (pair.is_known() && pair.clone && pair.type == CloneType::none) {
+        to_type_[pair.a] = to_type_[pair.b] = true;
+      }
+    }));
     if (listed_pairs_ == before && split.expects_pairs)
       log_warning("the split {} has no pairs", split.name);
   }
   if (splits_.empty()) {
     log_warning(
         "the source has no splits: add a train.csv, or pass --pairs NAME=FILE or --fragments "
-        "NAME=FILE");
+        "NAME=FILE. --format tree takes the functions of a project");
   }
 }
 
@@ -112,6 +121,9 @@ FileEntry PairStage::build_shard(const OutputFolder& out, const std::string& nam
     const std::span rest = std::span(pairs).subspan(task * kPairsPerTask);
     for (Pair& pair : rest.first(std::min(kPairsPerTask, rest.size()))) {
       if (pair.clone && pair.type == CloneType::none) {
+        if (!to_type_[pair.a] || !to_type_[pair.b]) {
+          throw InputError("the pairs changed while they were read: run the command again");
+        }
         pair.type = classify_clone(graphs_.signature(pair.a), graphs_.signature(pair.b));
       }
       pair.a = graphs_.stored_as(pair.a);

@@ -21,6 +21,9 @@ class PairStage {
   // A hash of the splits' names, pairs and members.
   uint64_t recipe() const;
 
+  // Those of the clones that came without a type.
+  const std::vector<bool>& fragments_to_type() const { return to_type_; }
+
   // Collective, and for when the graphs have been written.
   void write(const OutputFolder& out, Manifest& manifest);
 
@@ -38,6 +41,7 @@ class PairStage {
   const GraphStage& graphs_;
   Workers workers_;
   std::vector<uint64_t> recipes_;  // [splits]
+  std::vector<bool> to_type_;      // [fragments]
   uint64_t listed_pairs_ = 0;
   size_t shards_seen_ = 0;
 };
