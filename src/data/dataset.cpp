@@ -18,6 +18,8 @@ namespace {
 
 // HDF5 holds about a megabyte for each.
 constexpr size_t kMaxOpenShards = 32;
+// Offsets outlive their open shards, since reading them is much of a random read.
+constexpr size_t kMaxOffsetBytes = size_t{128} << 20;
 constexpr uint64_t kPairsAtOnce = 1 << 16;
 
 size_t bytes_in_memory(const StoredFragment& fragment) {
@@ -111,6 +113,17 @@ struct Dataset::State {
     return reader;
   }
 
+  StoredFragment read(uint32_t fragment) {
+    const auto [shard, position] = graph_ranges.locate(fragment);
+    const std::shared_ptr<const ArrayReader> reader = open(manifest.graph_shards[shard]);
+    std::shared_ptr<const GraphOffsets> known = offsets.find(shard);
+    if (known == nullptr) {
+      known = std::make_shared<const GraphOffsets>(*reader);
+      offsets.insert(shard, known, known->bytes());
+    }
+    return read_fragment(*reader, *known, position, index.string_map(shard));
+  }
+
   std::filesystem::path folder;
   Manifest manifest;
   std::string fingerprint;
@@ -125,6 +138,7 @@ struct Dataset::State {
   std::vector<std::shared_ptr<const StoredFragment>> resident;  // all, if there is no folder
   LruCache<uint32_t, StoredFragment> fragments;
   LruCache<const FileEntry*, ArrayReader> open_shards{kMaxOpenShards};
+  LruCache<size_t, GraphOffsets> offsets{kMaxOffsetBytes};
   std::mutex opening;
   std::unordered_set<const FileEntry*> checked;
 };
@@ -234,10 +248,7 @@ const FragmentIndex& Dataset::index() const {
 std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
   if (state_->folder.empty()) return state_->resident.at(index);
   if (auto cached = state_->fragments.find(index)) return cached;
-  const auto [shard, position] = state_->graph_ranges.locate(index);
-  auto fragment = std::make_shared<const StoredFragment>(
-      read_fragment(*state_->open(state_->manifest.graph_shards[shard]), position,
-                    state_->index.string_map(shard)));
+  auto fragment = std::make_shared<const StoredFragment>(state_->read(index));
   state_->fragments.insert(index, fragment, bytes_in_memory(*fragment));
   return fragment;
 }

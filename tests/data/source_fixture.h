@@ -78,6 +78,13 @@ class SourceFixture : public testing::Test {
     return pairs;
   }
 
+  Strings members_of(const std::string& split) const {
+    const Dataset data(options.out);
+    Strings ids;
+    for (const uint32_t index : data.members_of(split)) ids.push_back(data.fragment_id(index));
+    return ids;
+  }
+
   std::set<std::string> classes_of(const std::string& split) const {
     const Dataset data(options.out);
     std::set<std::string> classes;

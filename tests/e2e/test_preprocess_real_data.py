@@ -51,3 +51,11 @@ def test_a_sample_of_poj104_gets_graphs_for_both_models(real_data, tmp_path):
     graphs = inspected(tmp_path / "source", tmp_path / "data")["graphs"]
     assert graphs["ast"]["fragments"] >= 0.995 * 208
     assert graphs["semantic operations"]["fragments"] >= 0.97 * 208
+
+
+@pytest.mark.parametrize(("name", "files"), [("atcoder", 12254), ("leetcode", 637)])
+def test_a_contest_shares_no_problem_between_its_splits(real_data, tmp_path, name, files):
+    report = inspected(real_data / name, tmp_path, "--languages=c", "--semantic=none")
+    assert list(report["splits"]) == ["train", "valid", "test"]
+    assert sum(s["members"] for s in report["splits"].values()) + report["skipped"] == files
+    assert [overlap["classes"] for overlap in report["audit"]["overlaps"]] == [0, 0, 0]

@@ -66,35 +66,31 @@ void TableReader::find_shape() {
   take_columns_in_order(start);
 }
 
-// Any line is a row of a table that needs one column, so a title is known by its spaces alone.
+// Any line could be a row of a table that needs one column, so a title is known by its spaces or
+// its several fields.
 void TableReader::find_shape_of_list() {
-  constexpr std::string_view kMarks = kSeparators.substr(0, kSeparators.find(' '));
   const auto start = file_.tellg();
   std::optional<char> of_first_row;
   while (lines_read_ < kMaxLinesAboveHeader && next_line()) {
     if (is_remark(line_) || line_.find_first_not_of(kSeparators) == std::string::npos) continue;
-    const bool has_spaces = trim(line_).find(' ') != std::string_view::npos;
-    if (has_spaces) {
-      separator_ = ' ';
-      split_line(false);
-      if (fields_.size() == columns_.size() && line_.find_first_of(kMarks) == std::string::npos &&
-          adopt_header() && std::ranges::count(places_, kAbsent) == 0) {
-        return;
-      }
-      header_.clear();
-    }
-    const auto* mark = std::ranges::find_if(kMarks, [&](char candidate) {
-      separator_ = candidate;
+    const auto* found = std::ranges::find_if(kSeparators, [&](char separator) {
+      separator_ = separator;
       split_line(false);
       return fields_.size() > 1;
     });
-    separator_ = mark == kMarks.end() ? kMarks.front() : *mark;
-    split_line(false);
-    if (adopt_header()) return;
-    if (!of_first_row) of_first_row = separator_;
-    if (!has_spaces) break;
+    if (filled_fields() == 0) continue;
+    const bool is_one_word = found == kSeparators.end();
+    const bool is_spaced = !is_one_word && *found == ' ';
+    if (is_one_word) separator_ = '\t';
+    // "File list" is a title, though its first word could name the ids.
+    if (adopt_header() &&
+        (!is_spaced || filled_fields() == 1 || std::ranges::count(places_, kAbsent) == 0))
+      return;
+    header_.clear();
+    if (!of_first_row) of_first_row = is_spaced ? '\t' : separator_;
+    if (is_one_word) break;
   }
-  separator_ = of_first_row.value_or(kMarks.front());
+  separator_ = of_first_row.value_or('\t');
   take_columns_in_order(start);
 }
 

@@ -1,5 +1,8 @@
 #include "data/store/shards.h"
 
+#include <algorithm>
+#include <array>
+
 namespace magnet {
 namespace {
 
@@ -18,10 +21,12 @@ size_t views_in(const ArrayReader& file) {
 // The elements of an array that belong to one fragment, view by view.
 class ViewRanges {
  public:
-  ViewRanges(const ArrayReader& shard, const std::string& offsets, uint64_t position)
-      : shard_(shard),
-        offsets_(shard.read<uint64_t>(offsets, position * views_in(shard), views_in(shard) + 1)) {
-    offsets_.resize(kViews + 1, offsets_.back());
+  ViewRanges(const ArrayReader& shard, const std::vector<uint64_t>& offsets, uint64_t position)
+      : shard_(shard) {
+    const size_t views = views_in(shard);
+    for (size_t view = 0; view <= kViews; ++view) {
+      offsets_[view] = offsets.at(position * views + std::min(view, views));
+    }
   }
 
   std::vector<uint32_t> read(const std::string& array) const {
@@ -33,7 +38,7 @@ class ViewRanges {
 
  private:
   const ArrayReader& shard_;
-  std::vector<uint64_t> offsets_;
+  std::array<uint64_t, kViews + 1> offsets_{};
 };
 
 }  // namespace
@@ -121,11 +126,16 @@ std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard) {
   return outcomes;
 }
 
-StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
-                             std::span<const uint32_t> string_map) {
-  const ViewRanges nodes(graph_shard, "node_offsets", position);
-  const ViewRanges words(graph_shard, "token_offsets", position);
-  const ViewRanges edges(graph_shard, "edge_offsets", position);
+GraphOffsets::GraphOffsets(const ArrayReader& graph_shard)
+    : nodes(graph_shard.read<uint64_t>("node_offsets")),
+      tokens(graph_shard.read<uint64_t>("token_offsets")),
+      edges(graph_shard.read<uint64_t>("edge_offsets")) {}
+
+StoredFragment read_fragment(const ArrayReader& graph_shard, const GraphOffsets& offsets,
+                             uint64_t position, std::span<const uint32_t> string_map) {
+  const ViewRanges nodes(graph_shard, offsets.nodes, position);
+  const ViewRanges words(graph_shard, offsets.tokens, position);
+  const ViewRanges edges(graph_shard, offsets.edges, position);
   const auto kinds = nodes.read("kinds");
   const auto token_counts = nodes.read("token_counts");
   const auto tokens = words.read("tokens");

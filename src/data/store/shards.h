@@ -61,9 +61,17 @@ struct FragmentOutcome {
 // One for each call of GraphShardWriter::add.
 std::vector<FragmentOutcome> read_outcomes(const ArrayReader& graph_shard);
 
+// Where the graphs of a shard lie in its arrays.
+struct GraphOffsets {
+  explicit GraphOffsets(const ArrayReader& graph_shard);
+  size_t bytes() const { return sizeof(uint64_t) * (nodes.size() + tokens.size() + edges.size()); }
+
+  std::vector<uint64_t> nodes, tokens, edges;
+};
+
 // `string_map` turns the shard's string numbers into the data set's.
-StoredFragment read_fragment(const ArrayReader& graph_shard, uint64_t position,
-                             std::span<const uint32_t> string_map);
+StoredFragment read_fragment(const ArrayReader& graph_shard, const GraphOffsets& offsets,
+                             uint64_t position, std::span<const uint32_t> string_map);
 
 // Empty if the shard keeps no code.
 std::string read_excerpt(const ArrayReader& graph_shard, uint64_t position);

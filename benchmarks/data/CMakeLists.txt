@@ -1,0 +1,2 @@
+add_executable(random_reads random_reads.cpp)
+target_link_libraries(random_reads PRIVATE magnet_data)
