@@ -14,8 +14,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from preprocess_scale import ROOT, measure
-
+ROOT = Path(__file__).resolve().parents[2]
 CLASS_SIZE = 10
 HELD_OUT = 2000  # in valid, and in test
 SHORT, LONG = 2, 32  # statements
@@ -53,31 +52,38 @@ def write_source(folder: Path, fragments: int, statements: int) -> None:
         start = end
 
 
+def measure(*words: object) -> tuple[bytes, float, float]:
+    """A program's output, its seconds of CPU, and its peak memory in MiB."""
+    process = subprocess.Popen([str(word) for word in words], stdout=subprocess.PIPE)
+    assert process.stdout is not None
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"{words[0]} ended with status {process.returncode}")
+    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
 def run(build: Path, fragments: int, statements: int, keep: Path | None = None) -> Peaks:
     with tempfile.TemporaryDirectory() as scratch:
         data = keep or Path(scratch, "data")
         write_source(Path(scratch), fragments, statements)
-        making = measure(
-            [
-                *(str(build / "magnet"), "preprocess", scratch, "--out", str(data)),
-                *("--language=java", "--semantic=none", "--threads=1", "--clone-share=0.5"),
-                *("--max-pairs=train=200000", "--max-pairs=10000"),
-            ]
+        _, seconds, making = measure(
+            *(build / "magnet", "preprocess", scratch, "--out", data),
+            *("--language=java", "--semantic=none", "--threads=1", "--clone-share=0.5"),
+            *("--max-pairs=train=200000", "--max-pairs=10000"),
         )
         size = sum(file.stat().st_size for file in data.iterdir()) / 2**20
-        words = [str(word) for word in (build / "random_reads", data, READS, CACHE_MEBIBYTES)]
-        with subprocess.Popen(words, stdout=subprocess.PIPE) as reader:
-            assert reader.stdout is not None
-            times = json.load(reader.stdout)
-            reading = os.wait4(reader.pid, 0)[2].ru_maxrss / 1024
+        output, _, reading = measure(build / "random_reads", data, READS, CACHE_MEBIBYTES)
+    times = json.loads(output)
     print(
         f"{fragments:>9,} functions of {times['nodes'] / READS:4.0f} nodes, {size:4.0f} MiB on disk"
-        f" | preprocess: {making.cpu_seconds:5.1f} s of CPU, {making.peak_mebibytes:4.0f} MiB"
+        f" | preprocess: {seconds:5.1f} s of CPU, {making:4.0f} MiB"
         f" | open: {times['open_seconds']:4.2f} s"
         f" | read: {times['read_seconds'] / READS * 1e6:4.0f} us each, {reading:4.0f} MiB",
         flush=True,
     )
-    return Peaks(making.peak_mebibytes, reading)
+    return Peaks(making, reading)
 
 
 def main() -> int:
