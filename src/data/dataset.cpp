@@ -18,6 +18,8 @@ namespace {
 
 // HDF5 holds about a megabyte for each.
 constexpr size_t kMaxOpenShards = 32;
+// Offsets outlive their open shards, since reading them is much of a random read.
+constexpr size_t kMaxOffsetBytes = size_t{128} << 20;
 constexpr uint64_t kPairsAtOnce = 1 << 16;
 
 size_t bytes_in_memory(const StoredFragment& fragment) {
@@ -65,12 +67,27 @@ struct Dataset::State {
         fragments(cache_bytes) {
     for (const FileEntry& file : manifest.files()) check_size(folder, file);
     check_bytes(folder, manifest.index);
-    index = read_index(ArrayReader(folder / manifest.index.name));
+    std::vector<std::string> names(manifest.splits.size());
+    std::ranges::transform(manifest.splits, names.begin(),
+                           [](const StoredSplit& split) { return split.info.name; });
+    index = read_index(ArrayReader(folder / manifest.index.name), names);
+    reading = Reading::from_json(manifest.options);
     for (const StoredSplit& split : manifest.splits) {
       splits.push_back(split.info);
       pair_ranges.emplace_back(split.shards);
       gaps.emplace_back();
+      count_members(splits.back());
     }
+  }
+
+  // From the index, which the fingerprint covers.
+  void count_members(SplitInfo& split) {
+    const std::vector<uint32_t>& members = index.members[split.name];
+    std::unordered_set<std::string_view> classes;
+    for (const uint32_t member : members) classes.insert(index.classes.at(member));
+    classes.erase("");
+    split.members = members.size();
+    split.class_count = classes.size();
   }
 
   explicit State(FragmentList list)
@@ -96,9 +113,21 @@ struct Dataset::State {
     return reader;
   }
 
+  StoredFragment read(uint32_t fragment) {
+    const auto [shard, position] = graph_ranges.locate(fragment);
+    const std::shared_ptr<const ArrayReader> reader = open(manifest.graph_shards[shard]);
+    std::shared_ptr<const GraphOffsets> known = offsets.find(shard);
+    if (known == nullptr) {
+      known = std::make_shared<const GraphOffsets>(*reader);
+      offsets.insert(shard, known, known->bytes());
+    }
+    return read_fragment(*reader, *known, position, index.string_map(shard));
+  }
+
   std::filesystem::path folder;
   Manifest manifest;
   std::string fingerprint;
+  Reading reading;
   FragmentIndex index;
   std::vector<SplitInfo> splits;
   ShardRanges graph_ranges;
@@ -109,6 +138,7 @@ struct Dataset::State {
   std::vector<std::shared_ptr<const StoredFragment>> resident;  // all, if there is no folder
   LruCache<uint32_t, StoredFragment> fragments;
   LruCache<const FileEntry*, ArrayReader> open_shards{kMaxOpenShards};
+  LruCache<size_t, GraphOffsets> offsets{kMaxOffsetBytes};
   std::mutex opening;
   std::unordered_set<const FileEntry*> checked;
 };
@@ -159,6 +189,9 @@ void Dataset::require(const std::vector<View>& views) {
     });
     kept.pairs = position;
     kept.lost_pairs += gaps.size();
+    std::erase_if(state_->index.members[kept.name],
+                  [&](uint32_t member) { return lacking[member]; });
+    state_->count_members(kept);
     state_->splits[number] = std::move(kept);
     state_->gaps[number] = std::move(gaps);
   }
@@ -170,7 +203,7 @@ const std::string& Dataset::fingerprint() const {
 }
 
 Reading Dataset::reading() const {
-  return state_->folder.empty() ? Reading() : Reading::from_json(state_->manifest.options);
+  return state_->reading;
 }
 
 const std::vector<std::string>& Dataset::strings() const {
@@ -189,13 +222,15 @@ const std::string& Dataset::fragment_class(uint32_t index) const {
   return state_->index.classes.at(index);
 }
 
-const std::string& Dataset::fragment_name(uint32_t /*index*/) const {
+const std::string& Dataset::fragment_name(uint32_t index) const {
   static const std::string kNone;
-  return kNone;
+  return state_->index.names.empty() ? kNone : state_->index.names.at(index);
 }
 
-std::vector<uint32_t> Dataset::members_of(const std::string& split) const {
-  return fragments_of(split);
+std::optional<Language> Dataset::fragment_language(uint32_t index) const {
+  if (!state_->index.languages.empty()) return state_->index.languages.at(index);
+  const std::vector<Language>& all = state_->reading.languages;
+  return all.size() == 1 ? std::optional(all.front()) : std::nullopt;
 }
 
 uint64_t Dataset::token_hash(uint32_t index) const {
@@ -213,10 +248,7 @@ const FragmentIndex& Dataset::index() const {
 std::shared_ptr<const StoredFragment> Dataset::fragment(uint32_t index) const {
   if (state_->folder.empty()) return state_->resident.at(index);
   if (auto cached = state_->fragments.find(index)) return cached;
-  const auto [shard, position] = state_->graph_ranges.locate(index);
-  auto fragment = std::make_shared<const StoredFragment>(
-      read_fragment(*state_->open(state_->manifest.graph_shards[shard]), position,
-                    state_->index.string_map(shard)));
+  auto fragment = std::make_shared<const StoredFragment>(state_->read(index));
   state_->fragments.insert(index, fragment, bytes_in_memory(*fragment));
   return fragment;
 }
@@ -245,7 +277,12 @@ const SplitInfo& Dataset::split(const std::string& name) const {
                    known.empty() ? "none" : fmt::to_string(fmt::join(known, ", ")));
 }
 
+std::vector<uint32_t> Dataset::members_of(const std::string& split) const {
+  return this->split(split).members > 0 ? state_->index.members.at(split) : fragments_of(split);
+}
+
 std::vector<uint32_t> Dataset::fragments_of(const std::string& split) const {
+  if (this->split(split).pairs == 0) return state_->index.members.at(split);
   std::vector<bool> named(fragment_count());
   for_each_pair(split, [&](const Pair& pair) { named[pair.a] = named[pair.b] = true; });
   std::vector<uint32_t> fragments;

@@ -33,7 +33,7 @@ bool is_remark(std::string_view line) {
 
 TableReader::TableReader(std::filesystem::path path, std::vector<Column> columns)
     : path_(std::move(path)), columns_(std::move(columns)), file_(open_text(path_)) {
-  find_shape();
+  required_columns() == 1 ? find_shape_of_list() : find_shape();
 }
 
 // Looks for a header, passing over lines that could be a title but not a row.
@@ -63,6 +63,39 @@ void TableReader::find_shape() {
     const size_t found = first_row.find_first_of(kSeparators);
     separator_ = found == std::string::npos ? ' ' : first_row[found];
   }
+  take_columns_in_order(start);
+}
+
+// Any line could be a row of a table that needs one column, so a title is known by its spaces or
+// its several fields.
+void TableReader::find_shape_of_list() {
+  const auto start = file_.tellg();
+  std::optional<char> of_first_row;
+  while (lines_read_ < kMaxLinesAboveHeader && next_line()) {
+    if (is_remark(line_) || line_.find_first_not_of(kSeparators) == std::string::npos) continue;
+    const auto* found = std::ranges::find_if(kSeparators, [&](char separator) {
+      separator_ = separator;
+      split_line(false);
+      return fields_.size() > 1;
+    });
+    if (filled_fields() == 0) continue;
+    const bool is_one_word = found == kSeparators.end();
+    const bool is_spaced = !is_one_word && *found == ' ';
+    if (is_one_word) separator_ = '\t';
+    // "File list" is a title, though its first word could name the ids.
+    if (adopt_header() &&
+        (!is_spaced || filled_fields() == 1 || std::ranges::count(places_, kAbsent) == 0))
+      return;
+    header_.clear();
+    if (!of_first_row) of_first_row = is_spaced ? '\t' : separator_;
+    if (is_one_word) break;
+  }
+  separator_ = of_first_row.value_or('\t');
+  take_columns_in_order(start);
+}
+
+void TableReader::take_columns_in_order(std::streampos start) {
+  places_.clear();
   for (size_t column = 0; column < columns_.size(); ++column) places_.push_back(column);
   file_.seekg(start);
   lines_read_ = 0;

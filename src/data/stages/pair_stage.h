@@ -18,8 +18,11 @@ class PairStage {
   PairStage(const std::vector<PlannedSplit>& splits, const FragmentTable& fragments,
             const GraphStage& graphs, Workers workers);
 
-  // A hash of the splits' names and pairs.
+  // A hash of the splits' names, pairs and members.
   uint64_t recipe() const;
+
+  // Those of the clones that came without a type.
+  const std::vector<bool>& fragments_to_type() const { return to_type_; }
 
   // Collective, and for when the graphs have been written.
   void write(const OutputFolder& out, Manifest& manifest);
@@ -29,6 +32,7 @@ class PairStage {
   std::string describe_loss(const std::string& split, const SourcePair& pair) const;
   FileEntry build_shard(const OutputFolder& out, const std::string& name,
                         std::vector<Pair>& pairs) const;
+  void count_members(const PlannedSplit& split, SplitInfo& info) const;
   StoredSplit write_split(const OutputFolder& out, size_t number, std::ostream* lost,
                           Progress& progress);
 
@@ -37,6 +41,7 @@ class PairStage {
   const GraphStage& graphs_;
   Workers workers_;
   std::vector<uint64_t> recipes_;  // [splits]
+  std::vector<bool> to_type_;      // [fragments]
   uint64_t listed_pairs_ = 0;
   size_t shards_seen_ = 0;
 };
