@@ -39,7 +39,7 @@ RECIPE = (
     "checkpoint.every_steps=4",
 )
 ENDLESS = 10**9
-TIMINGS = {"seconds", "pairs_per_second", "data_wait_share"}
+TIMINGS = {"seconds", "pairs_per_second", "fragments_per_second", "data_wait_share"}
 PATIENCE_SECONDS = 300
 
 

@@ -9,10 +9,11 @@
 #include <iostream>
 
 #include "base/settings.h"
-#include "data/pair_order.h"
 #include "emulated_gpu/emulated_gpu.h"
 #include "models/model_file.h"
+#include "objectives/pairs/passes.h"
 #include "train/step/step.h"
+#include "train/training_data.h"
 
 namespace magnet {
 namespace {
@@ -22,23 +23,27 @@ using Json = nlohmann::ordered_json;
 constexpr int64_t kTimedSteps = 21;
 constexpr int64_t kCountedSteps = 2;
 
+// Matching is the dear part, so the steps are those that have it.
+int64_t steps_to_skip(const TrainConfig& config) {
+  return config.objective->steps_before_matching().value_or(0);
+}
+
 // The median time to deal, plan and pack a step, and to name its rows of the table.
-Json time_host(const TrainConfig& config, const Packer& packer, const Runtime& runtime,
-               Model& model, int64_t resident_mb) {
-  LoopOptions options = config.loop;
-  options.batches.resident_mb = resident_mb;
-  const BatchStream batches(prepare_feeding(packer, model, runtime, options), runtime, options,
-                            config.loss, config.seed, {});
-  Optimizer optimizer(model.parameters(), runtime, config.optimizer);
-  PairOrder order(packer.data(), options.split, config.seed);
+Json time_host(const TrainConfig& config, const TrainingData& data, const Runtime& runtime,
+               const Detector& detector) {
+  Mixture mixture(config, data.sets(), detector, runtime);
+  Optimizer optimizer(detector.model->parameters(), runtime, config.optimizer);
+  const Pace pace = settle_pace(mixture, *detector.model, runtime, config);
+  const Timetable timetable = mixture.timetable();
   const emulated::Usage before = emulated::usage();
   std::vector<double> milliseconds;
   for (int64_t step = 0; step < kTimedSteps; ++step) {
+    const Packing pack =
+        mixture.plan(timetable.slot(steps_to_skip(config) + step + 1), pace.limits);
     const double start = emulated::host_seconds();
-    const StepBatch batch =
-        batches.prepare(order.read(0, step * options.batch_size, options.batch_size),
-                        {.step = config.loss.embedding_steps + step + 1});
-    for (const Pass& pass : batch.passes) optimizer.touch(pass.table_rows);
+    const std::unique_ptr<Work> work = pack();
+    for (const Pass& pass : dynamic_cast<const PairWork&>(*work).passes)
+      optimizer.touch(pass.graphs.table_rows);
     milliseconds.push_back(1000 * (emulated::host_seconds() - start));
   }
   std::ranges::sort(milliseconds);
@@ -49,18 +54,20 @@ Json time_host(const TrainConfig& config, const Packer& packer, const Runtime& r
           {"uploaded_bytes", (after.uploaded_bytes - before.uploaded_bytes) / kTimedSteps}};
 }
 
-Json count_steps(const TrainConfig& config, const Packer& packer, const Runtime& runtime,
-                 Model& model) {
+Json count_steps(const TrainConfig& config, const TrainingData& data, const Runtime& runtime,
+                 const Detector& detector) {
+  Model& model = *detector.model;
   LoopOptions options = config.loop;
-  options.max_steps = config.loss.embedding_steps + kCountedSteps;
+  options.epochs = 0;
+  options.max_steps = steps_to_skip(config) + kCountedSteps;
+  Mixture mixture(config, data.sets(), detector, runtime);
   Optimizer optimizer(model.parameters(), runtime, config.optimizer);
-  BatchStream batches(prepare_feeding(packer, model, runtime, options), runtime, options,
-                      config.loss, config.seed, {.step = config.loss.embedding_steps});
+  BatchStream batches(mixture, settle_pace(mixture, model, runtime, config), options,
+                      steps_to_skip(config));
   StepClock clock(runtime.placement().device);
   const emulated::Usage before = emulated::usage();
-  while (const auto batch = add_next_step(model, config.loss, batches, optimizer, clock)) {
-    optimizer.step(batch->pairs, 1, clock);
-  }
+  while (const auto step = add_next_step(model, runtime, batches, optimizer, clock))
+    optimizer.step(step->loss, 1, clock);
   const emulated::Usage after = emulated::usage();
   const int64_t blocks = after.attention_blocks - before.attention_blocks;
   const int64_t empty = after.empty_attention_blocks - before.empty_attention_blocks;
@@ -76,22 +83,21 @@ Json measure(const std::vector<std::string>& arguments, World& world) {
   overrides.insert(overrides.end(), arguments.begin() + 1, arguments.end());
   std::ranges::move(parse_overrides(overrides), std::back_inserter(settings));
   TrainConfig config(settings);
-  Dataset data(config.data);
-  const InputOptions inputs = config.model->inputs();
-  data.require(inputs.views);
-  const Vocabulary vocabulary = build_vocabulary(data, config.loop.split, inputs);
-  const Packer packer(data, vocabulary, inputs);
+  const TrainingData data(config);
+  const Vocabulary vocabulary = build_vocabulary(data.sets(), config.model->inputs());
 
   Json results;
   for (const bool grouped : {false, true}) {
     config.runtime.group_attention = grouped;
     const Runtime runtime(world, config.runtime);
     const Detector detector(config.model, vocabulary, config.seed, runtime.placement());
-    Model& model = *detector.model;
+    const int64_t resident_mb = std::exchange(config.loop.resident_mb, 0);
+    const Json streamed = time_host(config, data, runtime, detector);
+    config.loop.resident_mb = resident_mb;
     results[grouped ? "grouped" : "ungrouped"] = {
-        {"streamed", time_host(config, packer, runtime, model, 0)},
-        {"resident", time_host(config, packer, runtime, model, config.loop.batches.resident_mb)},
-        {"whole_step", count_steps(config, packer, runtime, model)}};
+        {"streamed", streamed},
+        {"resident", time_host(config, data, runtime, detector)},
+        {"whole_step", count_steps(config, data, runtime, detector)}};
   }
   return results;
 }

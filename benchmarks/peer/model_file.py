@@ -9,7 +9,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 
-WHOLE_MODEL = {
+WHOLE_MODEL: dict[str, object] = {
     "model.residual": True,
     "model.self_attention": True,
     "model.cross_attention": True,
@@ -33,6 +33,9 @@ class Config:
     sub_tokens: bool
     statement_tokens: bool
     hash_buckets: int
+    self_attention: bool = True
+    pooling: str = "set2set"
+    readout_width: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class ModelFile:
     weights: dict[str, Tensor]
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, needs: dict[str, object] = WHOLE_MODEL) -> Self:
+        """Refuses a model whose keys have other values than `needs` gives."""
         with safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
         if (metadata.get("format"), metadata.get("version")) != ("magnet-model", "1"):
@@ -51,12 +55,14 @@ class ModelFile:
         keys = json.loads(metadata["config"])
         if keys["model.name"] != "magnet":
             raise ValueError(f"{path} holds a {keys['model.name']} model; the peer runs MAGNET")
-        for key, whole in WHOLE_MODEL.items():
+        for key, whole in needs.items():
             if keys.get(key, whole) != whole:
                 raise ValueError(f"{path} has {key}={keys[key]}; the peer runs only {whole}")
         vocabulary = json.loads(metadata["vocabulary"])
+        given = {key.removeprefix("model."): value for key, value in keys.items()}
+        known = {field.name for field in fields(Config)}
         return cls(
-            config=Config(**{field.name: keys[f"model.{field.name}"] for field in fields(Config)}),
+            config=Config(**{name: given[name] for name in given.keys() & known}),
             kinds=[kind.encode("latin-1") for kind in vocabulary["kinds"]],
             tokens=[token.encode("latin-1") for token in vocabulary["tokens"]],
             weights=load_file(path),

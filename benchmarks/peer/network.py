@@ -91,7 +91,9 @@ class CrossAttention(AttentionBlock):
         return (states - n).mul_(z.add_(input_z).sigmoid_()).add_(n)
 
 
-class Magnet(nn.Module):
+class Encoder(nn.Module):
+    """What depends on one fragment alone."""
+
     def __init__(self, file: ModelFile) -> None:
         super().__init__()
         config, width = file.config, file.config.width
@@ -100,12 +102,11 @@ class Magnet(nn.Module):
         self.gcn = nn.ModuleList(
             GCNConv(width, width, bias=False, normalize=False) for _ in range(config.gcn_layers)
         )
-        self.self = SelfAttention(config)
-        self.cross = CrossAttention(config)
-        self.pool = Set2Set(width, config.set2set_steps)
+        self.self = SelfAttention(config) if config.self_attention else None
 
+    def load(self, weights: dict[str, Tensor]) -> None:
         own_names = {stored_name(name): name for name in self.state_dict()}
-        self.load_state_dict({own_names.get(name, name): w for name, w in file.weights.items()})
+        self.load_state_dict({own_names.get(name, name): w for name, w in weights.items()})
 
     @property
     def device(self) -> torch.device:
@@ -128,8 +129,16 @@ class Magnet(nn.Module):
         for layer in self.gcn:
             x = layer(x, edges, weights).relu_()  # (5)
             outputs.append(x)
-        states: Tensor = self.self(sum(outputs[1:], outputs[0]), attend)  # (6)
-        return states
+        states: Tensor = sum(outputs[1:], outputs[0])  # (6)
+        return states if self.self is None else self.self(states, attend)
+
+
+class Magnet(Encoder):
+    def __init__(self, file: ModelFile) -> None:
+        super().__init__(file)
+        self.cross = CrossAttention(file.config)
+        self.pool = Set2Set(file.config.width, file.config.set2set_steps)
+        self.load(file.weights)
 
 
 def stored_name(name: str) -> str:

@@ -152,7 +152,7 @@ Page sweep_page(const std::filesystem::path& sweep) {
   page.add_paragraph(sweep::Results(plan, history).count_trials() + ".");
   page.add_heading("Leaderboard");
   page.add_tables({leaderboard_table(plan, history)});
-  page.add_heading("Validation F1 against each parameter");
+  page.add_heading(fmt::format("Validation {} against each parameter", plan.metric_title()));
   page.add_paragraph(plan.rungs() > 1
                          ? "A dot is a trial at the first rung, where all budgets are equal."
                          : "A dot is a trial.");

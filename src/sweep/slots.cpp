@@ -23,7 +23,7 @@ struct Needs {
 Needs needs_of(const Plan& plan) {
   Needs needs;
   for (size_t candidate = 0; candidate < plan.candidates.size(); ++candidate) {
-    const RuntimeOptions options = TrainConfig(plan.settings(candidate, 0)).runtime;
+    const RuntimeOptions options = TrainConfig(plan.inherited_settings(candidate, 0)).runtime;
     needs.gpu = needs.gpu || (options.device != "cpu" && options.precision != "fp64");
     needs.threads = std::max(needs.threads, options.threads);
   }

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from groups import preprocess_as_tree, preprocess_by_task
 from machine import require
 from program import ROOT, magnet
 from runs import train
@@ -16,6 +17,16 @@ def example_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example") / "data"
     magnet("preprocess", ROOT / "examples/corpus", "--out", folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def example_classes(tmp_path_factory):
+    return preprocess_by_task(tmp_path_factory.mktemp("classes"))
+
+
+@pytest.fixture(scope="session")
+def example_tree(tmp_path_factory):
+    return preprocess_as_tree(tmp_path_factory.mktemp("tree"))
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 // Planted faults that the emulated GPU must catch, and what only it can measure.
 
 #include <ATen/core/grad_mode.h>
+#include <nlohmann/json.hpp>
 
 #include <csignal>
 
 #include "emulated_gpu/emulated_gpu.h"
 #include "models/on_gpu.h"
-#include "train/step/step.h"
 
 namespace magnet {
 namespace {
@@ -77,20 +77,24 @@ class OnEmulator : public OnGpu {};
 
 TEST_P(OnEmulator, AModelKnowsTheMemoryThatANodeTakes) {
   Model& model = *placed().model;
-  Optimizer optimizer(model.parameters(), gpu(), recipe().optimizer);
+  const Optimizer optimizer(model.parameters(), gpu(), recipe().optimizer);
   StepClock clock(gpu().placement().device);
   std::vector<Pair> disjoint;
   for (uint32_t fragment = 0; fragment < 64; fragment += 2)
     disjoint.push_back({fragment, fragment + 1});
-  const Pass pass = prepare_pass(Feeder(reader(), gpu().placement()), {disjoint}, 1,
-                                 recipe().loss.embedding_weight > 0);
-  const double training =
-      peak_bytes_of([&] { add_gradients(model, recipe().loss, pass, optimizer, clock); });
+  const PairLoss loss{.embedding_weight = recipe().schema.values().at("loss.embedding_weight")};
+  const Pass pass =
+      prepare_pass(Feeder(reader(), gpu().placement()), {disjoint}, 1, loss.embedding_weight > 0);
+  const double training = peak_bytes_of([&] {
+    Descent descent(model, gpu(), clock);
+    LossSum total;
+    descend_pass(pass, loss, descent, total);
+  });
   const double scoring = peak_bytes_of([&] {
     const at::NoGradGuard no_gradients;
     model.match({model.encode(pass.graphs)}, pass.matches[0].pairs);
   });
-  const auto nodes = static_cast<double>(pass.nodes);
+  const auto nodes = static_cast<double>(pass.size.nodes);
   const NodeBytes stated = model.node_bytes();
   for (const double share :
        {training / nodes / stated.training, scoring / nodes / stated.scoring}) {

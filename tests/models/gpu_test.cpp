@@ -5,7 +5,6 @@
 #include <set>
 
 #include "models/on_gpu.h"
-#include "train/step/step.h"
 
 namespace magnet {
 namespace {
@@ -24,9 +23,9 @@ TEST_P(OnGpu, ResidentGraphsGiveTheBatchesThatTheHostPacks) {
   const FragmentLayout layout = reader().lay_out(pairs);
   const at::Tensor table = at::randn({placed().vocabulary.rows(reader().options()), 8}).cuda();
   for (const std::optional<uint64_t> seed : {std::optional<uint64_t>(), {7}, {~uint64_t{0}}}) {
-    std::vector<int32_t> packed_rows, kept_rows;
-    const GraphBatch packed = host.graphs(layout.fragments, seed, &packed_rows);
-    const GraphBatch kept = device.graphs(layout.fragments, seed, &kept_rows);
+    const TrainingGraphs packed = host.training_graphs(plain_instances(layout.fragments), seed);
+    const TrainingGraphs kept = device.training_graphs(plain_instances(layout.fragments), seed);
+    const std::vector<int32_t>&packed_rows = packed.table_rows, &kept_rows = kept.table_rows;
     EXPECT_EQ(kept.graphs.offsets, packed.graphs.offsets);
     expect_equal(kept.dropout_masks, packed.dropout_masks);
     // A hidden token is left out of one, and has no weight in the other.
@@ -34,7 +33,7 @@ TEST_P(OnGpu, ResidentGraphsGiveTheBatchesThatTheHostPacks) {
                     .allclose(table_product(packed.features, table), 0, 1e-6));
     EXPECT_TRUE(std::ranges::includes(std::set(kept_rows.begin(), kept_rows.end()),
                                       std::set(packed_rows.begin(), packed_rows.end())));
-    if (reader().options().pair_edges) continue;
+    if (reader().options().edges == Edges::typed) continue;
     expect_equal(kept.adjacency.offsets, packed.adjacency.offsets);
     expect_equal(kept.adjacency.columns, packed.adjacency.columns);
     expect_equal(kept.adjacency.weights, packed.adjacency.weights);
@@ -56,20 +55,22 @@ TEST_P(OnGpu, GraphsStayOnTheDeviceOnlyWithinTheirBudget) {
   EXPECT_TRUE(keeper.streams());
 }
 
-TEST_P(OnGpu, AStepNeverWaitsForTheDevice) {
-  const TrainConfig& recipe = this->recipe();
+class StepOnGpu : public OnGpu {};
+
+TEST_P(StepOnGpu, NeverWaitsForTheDevice) {
   Model& model = *placed().model;
-  Optimizer optimizer(model.parameters(), gpu(), recipe.optimizer);
+  Optimizer optimizer(model.parameters(), gpu(), recipe().optimizer);
   StepClock clock(gpu().placement().device);
-  for (const int64_t resident_mb : {0, 100}) {
-    LoopOptions options = recipe.loop;
-    options.batches.resident_mb = resident_mb;
-    BatchStream batches(prepare_feeding(reader(), model, gpu(), options), gpu(), options,
-                        recipe.loss, 1, {});
+  for (const char* resident : {"train.resident_mb=0", "train.resident_mb=100"}) {
+    std::vector<std::string> words = {resident};
+    // The bundled corpus has no classes.
+    if (recipe().objective->unit() == "fragment") words.emplace_back("train.groups=parts");
+    const TrainConfig feeding(settings_with(words));
+    Steps steps(feeding, data, placed(), gpu());
     forbid_waiting_for_gpu(true);
     EXPECT_NO_THROW({
-      const StepBatch batch = add_next_step(model, recipe.loss, batches, optimizer, clock).value();
-      optimizer.step(batch.pairs, 1, clock);
+      const Step step = add_next_step(model, gpu(), steps.stream(), optimizer, clock).value();
+      optimizer.step(step.loss, 1, clock);
     });
     forbid_waiting_for_gpu(false);
     EXPECT_GT(clock.take()[static_cast<size_t>(Phase::backward)], 0);
@@ -77,6 +78,8 @@ TEST_P(OnGpu, AStepNeverWaitsForTheDevice) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, OnGpu, testing::ValuesIn(kGpuRecipes), recipe_name);
+INSTANTIATE_TEST_SUITE_P(Pairs, StepOnGpu, testing::ValuesIn(kGpuRecipes), recipe_name);
+INSTANTIATE_TEST_SUITE_P(Groups, StepOnGpu, testing::ValuesIn(kGroupRecipes), recipe_name);
 
 }  // namespace
 }  // namespace magnet

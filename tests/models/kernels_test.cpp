@@ -13,6 +13,7 @@
 #include "models/kernels/gru.h"
 #include "models/kernels/layer_norm.h"
 #include "models/kernels/messages.h"
+#include "models/kernels/peaks.h"
 #include "models/kernels/readout.h"
 #include "models/layers.h"
 #include "models/on_gpu.h"
@@ -397,6 +398,26 @@ TEST_P(Kernel, ReadoutIsASoftmaxOverEachSet) {
         return at::stack(reads);
       },
       {exact_input({174, 19}), (exact_input({4, 19}).detach() / 2).requires_grad_()}, 1);
+}
+
+TEST_P(Kernel, PeaksAreEachColumnsLargestValueInEachSet) {
+  const std::vector<int32_t> offsets = {0, 1, 8, 40, 42};
+  const Segments sets = upload_segments(offsets, placement().device);
+  // Small whole numbers, whose sums are exact. A last column, by row, breaks their ties.
+  const auto small = [](at::IntArrayRef shape) { return at::randint(-1, 2, shape, at::kDouble); };
+  for (const auto& [in, out] : {std::pair{4, 37}, {2, 300}}) {
+    const at::Tensor nodes = at::cat({small({42, in}), at::arange(42).unsqueeze(1) % 32 / 32}, 1);
+    const at::Tensor weight = at::cat({small({out, in}), at::ones({out, 1})}, 1);
+    expect_same_function(
+        [&](const Tensors& all) { return linear_peaks(all[0], all[1], all[2], sets); },
+        [&](const Tensors& all) {
+          Tensors peaks;
+          for (const at::Tensor& set : by_segment(at::linear(all[0], all[1], all[2]), offsets))
+            peaks.push_back(set.amax(0));
+          return at::stack(peaks);
+        },
+        {nodes.requires_grad_(), weight.requires_grad_(), small({out}).requires_grad_()}, 1);
+  }
 }
 
 TEST_P(Kernel, TableProductIsADenseProduct) {

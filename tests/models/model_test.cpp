@@ -1,5 +1,6 @@
 #include <ATen/ATen.h>
 #include <gtest/gtest.h>
+#include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 #include <set>
@@ -9,9 +10,9 @@
 #include "eval/scoring.h"
 #include "models/inputs/sub_tokens.h"
 #include "models/inputs/word2vec.h"
+#include "models/kernels/equal_nodes.h"
 #include "models/layers.h"
 #include "models/on_example.h"
-#include "models/twins.h"
 
 namespace magnet {
 namespace {
@@ -89,6 +90,44 @@ TEST_F(OnExample, DropoutMasksFollowTheFragmentAndNotTheBatch) {
   EXPECT_NE(alone, packer.pack_graphs(std::vector<uint32_t>{5}, 12).dropout_masks);
 }
 
+TEST_F(OnExample, TwoCopiesOfAFragmentAreEncodedApartWithDropoutsOfTheirOwn) {
+  const std::vector<Instance> copies = {{.fragment = 5, .copy = 1}, {.fragment = 5, .copy = 2}};
+  const std::vector<int32_t> masks = packer.pack_graphs(copies, 11).dropout_masks;
+  const auto nodes = static_cast<size_t>(packer.node_count(5));
+  ASSERT_EQ(masks.size(), 2 * nodes);
+  EXPECT_FALSE(std::ranges::equal(std::span(masks).first(nodes), std::span(masks).last(nodes)));
+}
+
+TEST_F(OnExample, AutogradAndHooksSeeTheGradientsThatAPlainBackwardPassAdds) {
+  Model& model = *detector.model;
+  Optimizer optimizer(model.parameters(), runtime, config.optimizer);
+  const Pass pass = prepare_pass(feeder, {pairs}, std::nullopt);
+  const auto total = [&] {
+    return model.match({model.encode(pass.graphs)}, pass.matches[0].pairs).sum();
+  };
+  std::vector<at::Tensor> weights;
+  for (const Parameters::Entry& entry : model.parameters().entries())
+    weights.push_back(entry.weight);
+  const std::vector<at::Tensor> returned = torch::autograd::grad({total()}, weights);
+  EXPECT_EQ(optimizer.gradients().count_nonzero().item<int64_t>(), 0);
+
+  total().backward();
+  const at::Tensor added = optimizer.gradients().clone();
+  optimizer.discard_gradients();
+  std::vector<at::Tensor> hooked(weights.size());
+  for (size_t i = 0; i < weights.size(); ++i)
+    weights[i].register_hook([&hooked, i](const at::Tensor& seen) { hooked[i] = seen.clone(); });
+  total().backward();
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const Parameters::Entry& entry = model.parameters().entries()[i];
+    ASSERT_TRUE(hooked[i].defined()) << entry.name;
+    for (const at::Tensor& found : {returned[i], hooked[i]}) {
+      const at::Tensor expected = entry.part_of(added);
+      EXPECT_LT(((found - expected).norm() / expected.norm()).item<double>(), 1e-4) << entry.name;
+    }
+  }
+}
+
 TEST_F(OnExample, TokenDropoutHidesItsShareOfTokensInTrainingAlone) {
   InputOptions options = config.model->inputs();
   options.token_dropout = 0.3;
@@ -145,7 +184,7 @@ TEST_F(OnExample, ScoringInSmallTilesAndBatchesChangesNoScore) {
     EXPECT_NEAR(tiled.scores[i], whole.scores[i], 1e-5);
 }
 
-TEST_F(OnExample, TwinsAreNodesToWhichAGcnGivesEqualStates) {
+TEST_F(OnExample, EqualNodesAreThoseToWhichAGcnGivesEqualStates) {
   const Placement exact{at::kCPU, at::kDouble};
   const GraphBatch batch = upload(packer.pack_graphs(data.fragments_of("train")), exact);
   const at::Tensor table =
@@ -155,13 +194,15 @@ TEST_F(OnExample, TwinsAreNodesToWhichAGcnGivesEqualStates) {
     const ResidualGcn gcn(parameters, "gcn", 8, layers);
     parameters.place(exact);
     const at::Tensor states = gcn(table_product(batch.features, table), batch.adjacency);
-    const auto error = [&](const Twins& twins) {
-      return (twins.spread(twins.merge(states)) - states).abs().max().item<double>();
+    const auto within = [&](int64_t reach) {
+      return EqualNodes::find(batch.features, batch.adjacency, batch.graphs, reach).value();
     };
-    const Twins twins(batch, layers);
-    EXPECT_LT(twins.graphs.offsets.back(), states.size(0));
-    EXPECT_LT(error(twins), 1e-12);
-    EXPECT_GT(error(Twins(batch, layers - 1)), 1e-6);
+    const auto error = [&](const EqualNodes& equal) {
+      return (equal.spread(equal.merge(states)) - states).abs().max().item<double>();
+    };
+    EXPECT_LT(within(layers).graphs().offsets.back(), states.size(0));
+    EXPECT_LT(error(within(layers)), 1e-12);
+    EXPECT_GT(error(within(layers - 1)), 1e-6);
   }
 }
 

@@ -28,6 +28,8 @@ inline constexpr std::array<GpuRecipe, 6> kGpuRecipes = {{{"paper", "fp32"},
                                                           {"seed", "fp32"},
                                                           {"seed", "bf16"},
                                                           {"seed-tuned", "fp32"}}};
+inline constexpr std::array<GpuRecipe, 2> kGroupRecipes = {
+    {{"contrastive", "bf16"}, {"bag", "fp32"}}};
 
 inline std::string recipe_name(const testing::TestParamInfo<GpuRecipe>& info) {
   std::string name = fmt::format("{}_{}", info.param.first, info.param.second);
@@ -41,18 +43,24 @@ class OnGpu : public OnExample, public testing::WithParamInterface<GpuRecipe> {
   void SetUp() override {
     skip_without_gpu();
     if (visible_gpus() == 0) return;
-    const auto [name, precision] = GetParam();
-    Settings settings = read_yaml_settings(fmt::format(MAGNET_SOURCE_DIR "/configs/{}.yaml", name));
-    std::ranges::move(
-        parse_overrides({"data=x", "out=y", "train.device=cuda", "train.backend=nccl",
-                         "train.threads=1", "train.batch_size=24", "train.max_steps=1",
-                         "loss.embedding_steps=0", fmt::format("train.precision={}", precision)}),
-        std::back_inserter(settings));
-    recipe_.emplace(settings);
+    recipe_.emplace(settings_with({}));
     gpu_.emplace(world, recipe_->runtime);
     const InputOptions inputs = recipe_->model->inputs();
-    placed_.emplace(recipe_->model, build_vocabulary(data, "train", inputs), 1, gpu_->placement());
+    placed_.emplace(recipe_->model, build_vocabulary(training_split(data), inputs), 1,
+                    gpu_->placement());
     reader_.emplace(data, placed_->vocabulary, inputs);
+  }
+
+  static Settings settings_with(std::vector<std::string> words) {
+    const auto [name, precision] = GetParam();
+    Settings settings = read_yaml_settings(fmt::format(MAGNET_SOURCE_DIR "/configs/{}.yaml", name));
+    words.insert(words.end(), {"data=x", "out=y", "train.device=cuda", "train.backend=nccl",
+                               "train.threads=1", "train.batch_size=24", "train.max_steps=1",
+                               fmt::format("train.precision={}", precision)});
+    if (!last_value(settings, "loss.embedding_steps").empty())
+      words.emplace_back("loss.embedding_steps=0");
+    std::ranges::move(parse_overrides(words), std::back_inserter(settings));
+    return settings;
   }
 
   const TrainConfig& recipe() const { return *recipe_; }

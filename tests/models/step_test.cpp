@@ -1,5 +1,3 @@
-#include "train/step/step.h"
-
 #include <algorithm>
 #include <set>
 
@@ -38,7 +36,7 @@ TEST_F(OnExample, RanksShareEveryPairOnceAndEvenly) {
   std::vector<int64_t> loads;
   for (int rank = 0; rank < 3; ++rank) {
     int64_t& load = loads.emplace_back();
-    for (const Pair& pair : share_of_rank(all, packer, rank, 3)) {
+    for (const Pair& pair : share_of_rank(all, packer, detector.model->costs(), rank, 3)) {
       dealt.push_back(pair);
       load += packer.node_count(pair.a) + packer.node_count(pair.b);
     }
@@ -57,28 +55,28 @@ TEST_F(OnExample, PairsThatShareFragmentsGoToOneRank) {
     for (const uint32_t side : {0, 1})
       mixed.push_back({by_size[2 * pair.a + side], by_size[2 * pair.b + side]});
   }
-  for (const int rank : {0, 1}) EXPECT_EQ(fragments_in(share_of_rank(mixed, packer, rank, 2)), 6);
+  for (const int rank : {0, 1})
+    EXPECT_EQ(fragments_in(share_of_rank(mixed, packer, detector.model->costs(), rank, 2)), 6);
 }
 
 TEST_F(OnExample, ABlockThatIsOnlyEmbeddedIsNotCutToEvenOutTheRanks) {
   std::vector<Pair> blocks = all_pairs_among(0, 20);
   for (const Pair& pair : all_pairs_among(20, 16)) blocks.push_back(pair);
   const IsMatched none = [](const Pair& /*pair*/) { return false; };
-  EXPECT_EQ(fragments_in(share_of_rank(blocks, packer, 0, 2, none)) +
-                fragments_in(share_of_rank(blocks, packer, 1, 2, none)),
+  EXPECT_EQ(fragments_in(share_of_rank(blocks, packer, detector.model->costs(), 0, 2, none)) +
+                fragments_in(share_of_rank(blocks, packer, detector.model->costs(), 1, 2, none)),
             36);
 }
 
 TEST_F(OnExample, TheFirstStageMatchesNoPairAndTheSecondItsShare) {
-  LoopOptions options = config.loop;
-  options.batch_size = 300;
-  const Loss staged{.embedding_weight = 1, .embedding_steps = 1, .matched_share = 0.25};
-  BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime, options,
-                     staged, 5, {});
+  const TrainConfig staged =
+      config_with({"train.batch_size=300", "loss.embedding_weight=1", "loss.embedding_steps=1",
+                   "loss.matched_share=0.25", "seed=5"});
+  Steps steps(staged, data, detector, runtime);
   for (const int expected : {0, 75}) {
     int64_t matched = 0, embedded = 0;
-    const StepBatch batch = stream.next().value();
-    for (const Pass& pass : batch.passes) {
+    const StepBatch batch = steps.stream().next().value();
+    for (const Pass& pass : pair_work(batch).passes) {
       embedded += pass.embedded->labels.numel();
       for (const Match& match : pass.matches) matched += match.labels.numel();
     }
@@ -106,16 +104,18 @@ TEST_F(OnExample, PassesHoldEveryPairOnceWithinTheirLimits) {
 TEST_F(OnExample, TheGradientIsThatOfOneGatheredBatchHoweverTheStepIsCut) {
   Model& model = *detector.model;
   StepClock clock(at::kCPU);
-  Optimizer whole(model.parameters(), runtime, config.optimizer);
+  const Optimizer whole(model.parameters(), runtime, config.optimizer);
   // As a GPU computes it.
   const Pass pass = prepare_pass(feeder, {pairs}, 3);
-  whole.backward(config.loss.sum(model.match({model.encode(pass.graphs)}, pass.matches[0].pairs),
-                                 pass.matches[0].labels));
+  const Match& all = pass.matches[0];
+  PairLoss().sum(model.match({model.encode(pass.graphs)}, all.pairs), all.labels).backward();
   for (const auto& [match_nodes, encode_nodes] :
        {std::pair{1, 1}, {600, 1 << 20}, {1 << 20, 1 << 20}}) {
-    Optimizer cut(model.parameters(), runtime, config.optimizer);
+    const Optimizer cut(model.parameters(), runtime, config.optimizer);
+    Descent descent(model, runtime, clock);
+    LossSum total;
     for (const PassPlan& plan : plan_passes(pairs, packer, match_nodes, encode_nodes)) {
-      add_gradients(model, config.loss, prepare_pass(feeder, plan, 3), cut, clock);
+      descend_pass(prepare_pass(feeder, plan, 3), {}, descent, total);
     }
     EXPECT_LT(
         ((cut.gradients() - whole.gradients()).norm() / whole.gradients().norm()).item<double>(),
@@ -130,56 +130,56 @@ TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {
   at::Tensor weights = model.parameters().flat().to(at::kDouble);
   at::Tensor mean = at::zeros_like(weights), variance = mean;
   for (int step = 1; step <= 3; ++step) {
-    add_gradients(model, config.loss, prepare_pass(feeder, {{pairs[7 * step]}}, 3), optimizer,
-                  clock);
+    Descent descent(model, runtime, clock);
+    LossSum loss{{}, 1};
+    descend_pass(prepare_pass(feeder, {{pairs[7 * step]}}, 3), {}, descent, loss);
+    optimizer.touch(descent.table_rows());
     const at::Tensor gradient = optimizer.gradients().to(at::kDouble);
     mean = 0.9 * mean + 0.1 * gradient;
     variance = 0.999 * variance + 0.001 * gradient.square();
     weights -= 5e-4 * mean / (1 - std::pow(0.9, step)) /
                ((variance / (1 - std::pow(0.999, step))).sqrt() + 1e-8);
-    optimizer.step(1, 1, clock);
+    optimizer.step(loss, 1, clock);
     EXPECT_EQ(optimizer.gradients().count_nonzero().item<int64_t>(), 0);
     EXPECT_LT((model.parameters().flat() - weights).abs().max().item<double>(), 2e-6);
   }
 }
 
 TEST_F(OnExample, AStepIsRepeatedInSmallerPassesUntilEachHasOnePair) {
-  LoopOptions options = config.loop;
-  options.batch_size = 40;
-  options.batches.pass_nodes = 1 << 20;
-  BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime, options,
-                     config.loss, 5, {});
+  const TrainConfig whole =
+      config_with({"train.batch_size=40", "train.pass_nodes=1048576", "seed=5"});
+  Steps steps(whole, data, detector, runtime);
+  BatchStream& stream = steps.stream();
   stream.next();
   StepBatch batch = stream.next().value();
-  const uint64_t digest = batch.digest;
-  ASSERT_EQ(batch.passes.size(), 1);
-  while (stream.repeat_with_less_memory(std::ranges::max(batch.passes, {}, &Pass::pairs))) {
+  const uint64_t digest = batch.work->digest;
+  ASSERT_EQ(pair_work(batch).passes.size(), 1);
+  const auto pairs_of = [](const Pass& pass) { return pass.size.units; };
+  while (stream.repeat_with_less_memory(
+      std::ranges::max_element(pair_work(batch).passes, {}, pairs_of)->size)) {
     batch = stream.next().value();
-    EXPECT_EQ(batch.digest, digest);
+    EXPECT_EQ(batch.work->digest, digest);
   }
-  EXPECT_EQ(batch.passes.size(), 40);
+  EXPECT_EQ(pair_work(batch).passes.size(), 40);
   EXPECT_EQ(stream.next()->after.step, 3);
 }
 
 TEST_F(OnExample, AStreamResumesAtTheNextBatchOfItsEpochWithAnySampler) {
-  for (const char* sampler : {"random", "neighbours"}) {
-    const auto digests_from = [&](Position start) {
-      LoopOptions options = config.loop;
-      options.epochs = 2;
-      options.batch_size = 100;
-      options.batches.sampler = sampler;
-      BatchStream stream(prepare_feeding(packer, *detector.model, runtime, options), runtime,
-                         options, config.loss, 5, start);
+  for (const char* sampler : {"train.sampler=random", "train.sampler=neighbours"}) {
+    const TrainConfig two_epochs =
+        config_with({"train.epochs=2", "train.batch_size=100", sampler, "seed=5"});
+    const auto digests_after = [&](int64_t taken) {
+      Steps rest(two_epochs, data, detector, runtime, taken);
       std::vector<std::pair<size_t, uint64_t>> steps;
-      while (const auto batch = stream.next()) steps.emplace_back(batch->pairs, batch->digest);
+      while (const auto batch = rest.stream().next())
+        steps.emplace_back(pair_work(*batch).pairs, batch->work->digest);
       return steps;
     };
-    const auto unbroken = digests_from({});
+    const auto unbroken = digests_after(0);
     ASSERT_EQ(unbroken.size(), 14);  // 672 pairs an epoch
     EXPECT_EQ(unbroken[6].first, 72);
     EXPECT_NE(unbroken[0], unbroken[7]);
-    EXPECT_EQ(digests_from({.step = 10, .epoch = 1, .pairs = 300}),
-              std::vector(unbroken.begin() + 10, unbroken.end()));
+    EXPECT_EQ(digests_after(10), std::vector(unbroken.begin() + 10, unbroken.end()));
   }
 }
 

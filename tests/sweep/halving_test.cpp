@@ -66,7 +66,7 @@ TEST(Halving, TakesTheBestToTheTopInAnyOrderOfEventsAndSavesMostOfTheWork) {
       const Job job = due[random.below(std::min<size_t>(due.size(), 8))];
       TrialHistory& trial = history[job.trial];
       if (std::exchange(trial.rungs_started, job.rung + 1) == job.rung) continue;
-      trial.scores.push_back({.f1 = quality[plan.candidate_of(job.trial)]});
+      trial.scores.push_back({.figure = quality[plan.candidate_of(job.trial)]});
       ++jobs_run;
     }
     const Standing winner = leaderboard(plan, history).front();
@@ -91,7 +91,7 @@ TEST(Leaderboard, RanksByRungThenF1ThenLossAndLeavesOutWhatFailed) {
 TEST(Leaderboard, GivesTheMeanAndTheSampleDeviationOverSeeds) {
   const History history = {scored({0.5}), scored({0.7}), scored({0.9}), scored({0.1}), {}, {}};
   const auto standings = leaderboard(blank_plan(2, {1, 2, 3}), history);
-  EXPECT_DOUBLE_EQ(standings[0].mean_f1, 0.7);
+  EXPECT_DOUBLE_EQ(standings[0].mean_figure, 0.7);
   EXPECT_NEAR(standings[0].spread.value(), 0.2, 1e-12);
   EXPECT_EQ(standings[1].seeds, 1);
   EXPECT_FALSE(standings[1].spread);

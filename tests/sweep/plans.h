@@ -21,7 +21,7 @@ inline Plan blank_plan(size_t candidates, std::vector<int64_t> seeds = {1}, Halv
 // A trial with one F1 for each finished rung.
 inline TrialHistory scored(const std::vector<double>& f1s) {
   TrialHistory trial;
-  for (const double f1 : f1s) trial.scores.push_back({.f1 = f1});
+  for (const double f1 : f1s) trial.scores.push_back({.figure = f1});
   trial.rungs_started = f1s.size();
   return trial;
 }

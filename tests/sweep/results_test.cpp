@@ -49,10 +49,10 @@ TEST(Journal, ShowsOneWorkerWhatAnotherHasRecorded) {
   EXPECT_EQ(reader.read(), History(3));
 
   const Journal writer(folder.path(), plan);
-  writer.record_score({0, 0}, {.f1 = 1.0 / 3});
+  writer.record_score({0, 0}, {.figure = 1.0 / 3});
   writer.record_start({0, 1});
   writer.record_failure({0, 1}, "no");
-  writer.record_score({2, 0}, {.f1 = 0.5});
+  writer.record_score({2, 0}, {.figure = 0.5});
   folder.write("0001-1.scored.partial", "{");
   EXPECT_EQ(reader.read(), (History{failed_after({1.0 / 3}), {}, scored({0.5})}));
 

@@ -77,10 +77,17 @@ TEST(Config, TheResolvedFileReadsBackTheSame) {
 
 TEST(Config, EveryKeyIsDocumented) {
   const std::string page = read_file(MAGNET_SOURCE_DIR "/docs/configuration.md");
-  const nlohmann::json values = values_of("data: d\nout: o\n");
-  for (const auto& entry : values.items()) {
-    EXPECT_NE(page.find("`" + entry.key() + "`"), std::string::npos) << entry.key();
+  for (const char* choice : {"model.name=magnet", "model.name=seed", "model.name=bag",
+                             "loss.name=infonce", "loss.name=circle", "loss.name=triplet"}) {
+    const nlohmann::json values = config_with({choice}).schema.values();
+    for (const auto& entry : values.items())
+      EXPECT_NE(page.find("`" + entry.key() + "`"), std::string::npos) << entry.key();
   }
+}
+
+TEST(Config, AKeyOfAnotherObjectiveNamesIt) {
+  EXPECT_EQ(error_of("loss.temperature=1"),
+            "command line: loss.temperature goes with loss.name=infonce, and not with mse");
 }
 
 TEST(Config, AKeyThatAnOlderRunLacksCountsAsItsDefault) {
