@@ -5,14 +5,16 @@ magnet_library(inputs
 
 set(kernels portable.cpp)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  list(APPEND kernels avx2.cpp avx512.cpp avx512_bf16.cpp)
+  list(APPEND kernels avx2.cpp avx512.cpp avx512_bf16.cpp amx.cpp)
 endif()
 list(TRANSFORM kernels PREPEND kernels/cpu/)
 set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
 set_property(SOURCE kernels/cpu/avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
-set_property(SOURCE kernels/cpu/avx512.cpp kernels/cpu/avx512_bf16.cpp APPEND
-             PROPERTY COMPILE_OPTIONS -mavx512bw -mavx512vl -mfma)
-set_property(SOURCE kernels/cpu/avx512_bf16.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512bf16)
+set_property(SOURCE kernels/cpu/avx512.cpp kernels/cpu/avx512_bf16.cpp kernels/cpu/amx.cpp APPEND
+             PROPERTY COMPILE_OPTIONS -mavx512bw -mavx512dq -mavx512vl -mfma)
+set_property(SOURCE kernels/cpu/avx512_bf16.cpp kernels/cpu/amx.cpp APPEND
+             PROPERTY COMPILE_OPTIONS -mavx512bf16)
+set_property(SOURCE kernels/cpu/amx.cpp APPEND PROPERTY COMPILE_OPTIONS -mamx-tile -mamx-bf16)
 magnet_library(cpu_kernels SOURCES ${kernels} kernels/cpu/dispatch.cpp)
 
 magnet_library(models TORCH

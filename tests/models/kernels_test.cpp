@@ -17,10 +17,11 @@
 #include "models/kernels/readout.h"
 #include "models/layers.h"
 #include "models/on_gpu.h"
+#include "models/seed.h"
 
 namespace magnet {
 
-extern const CpuKernels kEmulatedKernels;
+extern const CpuKernels kEmulatedKernels, kEmulatedAmxKernels;
 
 namespace {
 
@@ -55,8 +56,10 @@ class Kernel : public testing::TestWithParam<Target> {
     const at::Tensor upstream = exact_input(exact.sizes()).detach();
     exact.backward(upstream);
     std::vector sets = {&kEmulatedKernels};
-    if (placement().device.is_cpu())
+    if (placement().device.is_cpu()) {
       std::ranges::copy(supported_cpu_kernels(), std::back_inserter(sets));
+      if (placement().activations == at::kBFloat16) sets.push_back(&kEmulatedAmxKernels);
+    }
     for (const CpuKernels* set : sets) {
       SCOPED_TRACE(set->name);
       chosen_cpu_kernels() = set;
@@ -189,7 +192,7 @@ TEST_P(Kernel, MessagesAreSummedOverEachNodesEdges) {
     for (int32_t node = 0; node < nodes; ++node) {
       for (int32_t edge = 0; edge < node % 5; ++edge) {
         edges.sources.push_back(first + (7 * node + 3 * edge) % nodes);
-        edges.types.push_back((node + edge) % kEdgeTypes);
+        edges.types.push_back((node + edge) % kSeedEdgeTypes);
       }
       edges.offsets.push_back(edges.sources.size());
     }
@@ -209,7 +212,7 @@ TEST_P(Kernel, MessagesAreSummedOverEachNodesEdges) {
   const EdgeBatch batch{at::tensor(edges.offsets).to(device), at::tensor(edges.sources).to(device),
                         at::tensor(edges.types).to(device)};
   const auto inputs = [&] {
-    return Tensors{exact_input({graphs.back(), 2 * kWidth}), exact_input({kEdgeTypes, kWidth})};
+    return Tensors{exact_input({graphs.back(), 2 * kWidth}), exact_input({kSeedEdgeTypes, kWidth})};
   };
   expect_same_function(
       [&](const Tensors& x) {

@@ -8,7 +8,7 @@
 namespace magnet {
 namespace {
 
-size_t fragments_in(std::span<const Pair> pairs) {
+size_t count_fragments(std::span<const Pair> pairs) {
   std::set<uint32_t> fragments;
   for (const Pair& pair : pairs) fragments.insert({pair.a, pair.b});
   return fragments.size();
@@ -18,7 +18,7 @@ size_t fragments_in(std::span<const Pair> pairs) {
 size_t encodings_in(std::span<const Pair> pairs) {
   size_t count = 0;
   for (size_t first = 0; first + 28 <= pairs.size(); first += 28)
-    count += fragments_in(pairs.subspan(first, 28));
+    count += count_fragments(pairs.subspan(first, 28));
   return count;
 }
 
@@ -56,15 +56,15 @@ TEST_F(OnExample, PairsThatShareFragmentsGoToOneRank) {
       mixed.push_back({by_size[2 * pair.a + side], by_size[2 * pair.b + side]});
   }
   for (const int rank : {0, 1})
-    EXPECT_EQ(fragments_in(share_of_rank(mixed, packer, detector.model->costs(), rank, 2)), 6);
+    EXPECT_EQ(count_fragments(share_of_rank(mixed, packer, detector.model->costs(), rank, 2)), 6);
 }
 
 TEST_F(OnExample, ABlockThatIsOnlyEmbeddedIsNotCutToEvenOutTheRanks) {
   std::vector<Pair> blocks = all_pairs_among(0, 20);
   for (const Pair& pair : all_pairs_among(20, 16)) blocks.push_back(pair);
   const IsMatched none = [](const Pair& /*pair*/) { return false; };
-  EXPECT_EQ(fragments_in(share_of_rank(blocks, packer, detector.model->costs(), 0, 2, none)) +
-                fragments_in(share_of_rank(blocks, packer, detector.model->costs(), 1, 2, none)),
+  EXPECT_EQ(count_fragments(share_of_rank(blocks, packer, detector.model->costs(), 0, 2, none)) +
+                count_fragments(share_of_rank(blocks, packer, detector.model->costs(), 1, 2, none)),
             36);
 }
 

@@ -20,6 +20,7 @@ class AttentionHead : Products<Format> {
  public:
   static void forward(const HeadTask& task) {
     const int64_t size = task.size;
+    Base::prepare();
     Rows<Word> keys, values, q_columns, packed;
     Rows<Real> scores, out;
     Scratch([&](Scratch& scratch) {
@@ -66,6 +67,7 @@ class AttentionHead : Products<Format> {
   // With P the weights: dV = Pᵀ dO, dS = P (dO Vᵀ - rowsum(dO O)), dQ = dS K and dK = dSᵀ Q.
   static void backward(const HeadTask& task) {
     const int64_t size = task.size;
+    Base::prepare();
     Rows<Word> keys, key_pairs, values, q_rows, q_columns, d_out_rows, d_out_columns, packed;
     Rows<Real> d_keys, d_values, d_q, weights, d_scores;
     Scratch([&](Scratch& scratch) {
@@ -189,12 +191,13 @@ class AttentionHead : Products<Format> {
 
   static void raise_peaks(Rows<Real> scores, int64_t keys, int64_t count, Real* peaks, bool fresh) {
     for (int64_t lane = 0; lane < count; lane += kLanes) {
-      Vector<Real> peak = load(fresh ? scores[0] + lane : peaks + lane);
-      for (int64_t key = 0; key < keys; ++key) {
-        const Vector<Real> score = load(scores[key] + lane);
-        peak = score > peak ? score : peak;
+      Vector<Real> even = load(fresh ? scores[0] + lane : peaks + lane);
+      Vector<Real> odd = load(scores[keys - 1] + lane);
+      for (int64_t key = 0; key + 1 < keys; key += 2) {
+        even = at_least(even, load(scores[key] + lane));
+        odd = at_least(odd, load(scores[key + 1] + lane));
       }
-      store(peaks + lane, peak);
+      store(peaks + lane, at_least(even, odd));
     }
   }
 
@@ -208,7 +211,7 @@ class AttentionHead : Products<Format> {
 #pragma GCC unroll 4
       for (int64_t key = 0; key < keys; ++key) {
         const Vector<Real> weight =
-            *key_counts[key] * power_of_two(load(scores[key] + lane) * factor - offset);
+            *key_counts[key] * power_of_two<Stored>(load(scores[key] + lane) * factor - offset);
         store(scores[key] + lane, weight);
         sum += weight;
       }
@@ -230,11 +233,11 @@ class AttentionHead : Products<Format> {
   static void write(Rows<Real> from, int64_t rows, int64_t size, Real factor, Rows<Stored> to,
                     bool adds) {
     for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t at = 0; at < size; at += kLanes) {
+      for_each_vector<Real>(size, [&](int64_t at, auto left) {
         Vector<Real> values = load(from[row] + at) * factor;
-        if (adds) values += load(to[row] + at, size - at);
-        store(to[row] + at, values, size - at);
-      }
+        if (adds) values += load(to[row] + at, left);
+        store(to[row] + at, values, left);
+      });
     }
   }
 };

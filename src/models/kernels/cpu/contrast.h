@@ -16,14 +16,14 @@ class ContrastKernel {
     const int64_t width = task.width;
     for_each_row(task, [&](int64_t at) {
       const Real factor = inverse_length(task, at);
-      for_each_vector(task, [&](int64_t column, int64_t count) {
+      for_each_vector<Real>(width, [&](int64_t column, auto count) {
         store(to(task.units, at + column), load(from(task.states, at + column), count) * factor,
               count);
       });
     });
     for (int side = 0; side < 2; ++side) AttentionHead<Stored, Format>::forward(head(task, side));
     for_each_row(task, [&](int64_t at) {
-      for_each_vector(task, [&](int64_t column, int64_t count) {
+      for_each_vector<Real>(width, [&](int64_t column, auto count) {
         const auto read = [&](const void* rows) { return load(from(rows, at + column), count); };
         store(to(task.out, 2 * at + column), read(task.messages), count);
         store(to(task.out, 2 * at + width + column), read(task.states) - read(task.means), count);
@@ -35,7 +35,7 @@ class ContrastKernel {
   static void backward(const ContrastTask& task) {
     const int64_t width = task.width;
     for_each_row(task, [&](int64_t at) {
-      for_each_vector(task, [&](int64_t column, int64_t count) {
+      for_each_vector<Real>(width, [&](int64_t column, auto count) {
         const Stored* const d_out = from(task.d_out, 2 * at + column);
         store(to(task.d_messages, at + column), load(d_out, count), count);
         store(to(task.d_means, at + column), load(d_out + width, count), count);
@@ -47,7 +47,7 @@ class ContrastKernel {
     for_each_row(task, [&](int64_t at) {
       const Real factor = inverse_length(task, at);
       const Real along = dot<Real>(from(task.units, at), from(task.d_units, at), width);
-      for_each_vector(task, [&](int64_t column, int64_t count) {
+      for_each_vector<Real>(width, [&](int64_t column, auto count) {
         const auto read = [&](const void* rows) { return load(from(rows, at + column), count); };
         const Vector<Real> by_unit = (read(task.d_units) - along * read(task.units)) * factor;
         store(to(task.d_states, at + column), read(task.d_means) - read(task.d_states) - by_unit,
@@ -74,13 +74,6 @@ class ContrastKernel {
   [[gnu::always_inline]] static void for_each_row(const ContrastTask& task, Use use) {
     for (const ContrastTask::Side& side : task.sides) {
       for (int64_t row = side.first; row < side.first + side.rows; ++row) use(row * task.width);
-    }
-  }
-
-  template <class Use>
-  [[gnu::always_inline]] static void for_each_vector(const ContrastTask& task, Use use) {
-    for (int64_t column = 0; column < task.width; column += kLanesOf<Real>) {
-      use(column, task.width - column);
     }
   }
 

@@ -1,8 +1,23 @@
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <vector>
 
 #include "models/kernels/cpu/kernels.h"
 
 namespace magnet {
+namespace {
+
+#ifdef __x86_64__
+// Linux lets a process use the tiles only once it has asked, and before 5.16 not at all.
+bool may_use_amx() {
+  constexpr int kRequestPermission = 0x1023, kTileData = 18;
+  return __builtin_cpu_supports("amx-bf16") && __builtin_cpu_supports("avx512bf16") &&
+         ::syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+}
+#endif
+
+}  // namespace
 
 void* thread_scratch(int64_t bytes) {
   struct alignas(64) Line {};
@@ -19,7 +34,11 @@ std::span<const CpuKernels* const> supported_cpu_kernels() {
   static const auto supported = [] {
     std::vector<const CpuKernels*> kernels;
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl")) {
+      static const CpuKernels with_amx{"amx", kAmxKernels, kAvx512Kernels.fp32,
+                                       kAvx512Kernels.fp64};
+      if (may_use_amx()) kernels.push_back(&with_amx);
       if (__builtin_cpu_supports("avx512bf16")) kernels.push_back(&kAvx512Bf16Kernels);
       kernels.push_back(&kAvx512Kernels);
     }

@@ -17,6 +17,7 @@ struct Plain {
   using Real = Value;
   using Word = Value;
   static constexpr int64_t kDepth = 1;
+  static constexpr int64_t kPadding = 1;  // products read and write rows in multiples of this
 
   static Vector<Real> multiply_add(Vector<Real> sums, Word left, Vector<Word> right) {
     return sums + left * right;
@@ -40,6 +41,7 @@ struct Bf16Pairs {
   using Real = float;
   using Word = uint32_t;
   static constexpr int64_t kDepth = 2;
+  static constexpr int64_t kPadding = 1;
 
   static Vector<float> multiply_add(Vector<float> sums, Word left, Vector<Word> right) {
     const Vector<Word> lefts = Vector<Word>{} + left;
@@ -58,27 +60,40 @@ struct Bf16Pairs {
   }
 
   static Vector<Word> along(const float* row, int64_t count) {
-    const Vector<Word> second =
-        count > kLanes ? bits(row + kLanes, count - kLanes) : Vector<Word>{};
-    return neighbours(bits(row, count), second, std::make_integer_sequence<int, kLanes>());
+    return side_by_side(load(row, count), load(row + kLanes, count - kLanes));
   }
 
   template <class From>
   static Vector<Word> across(const From* row, int64_t stride, int64_t rows, int64_t count) {
-    return join(bits(row, count), rows > 1 ? bits(row + stride, count) : Vector<Word>{});
+    const auto upper = load(row, count), lower = load(row + stride, rows > 1 ? count : 0);
+    if constexpr (std::is_same_v<From, float>) return interleaved(upper, lower);
+    return join(__builtin_bit_cast(Vector<Word>, upper), __builtin_bit_cast(Vector<Word>, lower));
+  }
+
+  static Vector<Word> side_by_side(Vector<float> first, Vector<float> second) {
+#ifdef __AVX512BF16__
+    return __builtin_bit_cast(Vector<Word>, _mm512_cvtne2ps_pbh(second, first));
+#else
+    return neighbours(rounded_bits(first), rounded_bits(second),
+                      std::make_integer_sequence<int, kLanes>());
+#endif
+  }
+
+  static Vector<Word> interleaved(Vector<float> first, Vector<float> second) {
+#ifdef __AVX512BF16__
+    const auto halves = __builtin_bit_cast(Vector<uint16_t>, side_by_side(first, second));
+    return __builtin_bit_cast(
+        Vector<Word>,
+        __builtin_shufflevector(halves, halves, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7,
+                                23, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31));
+#else
+    return join(rounded_bits(first), rounded_bits(second));
+#endif
   }
 
  private:
   static constexpr int kLanes = kLanesOf<float>;
   static constexpr Word kUpper = 0xffff0000;
-
-  static Vector<Word> bits(const float* from, int64_t count) {
-    return rounded_bits(load(from, count));
-  }
-
-  static Vector<Word> bits(const Bf16* from, int64_t count) {
-    return __builtin_bit_cast(Vector<Word>, load(from, count));
-  }
 
   static Vector<Word> join(Vector<Word> first, Vector<Word> second) {
     return first >> 16 | (second & kUpper);

@@ -13,14 +13,14 @@ template <class Stored, class Real>
 class GruKernel {
  public:
   static void forward(const GruTask& task) {
-    for_each_vector(task, [&](const Place& at, const Gates& gates) {
+    for_each_gate(task, [&](const Place& at, const Gates& gates) {
       store(static_cast<Stored*>(task.out) + at.row, gates.n + gates.z * (gates.state - gates.n),
             at.count);
     });
   }
 
   static void backward(const GruTask& task) {
-    for_each_vector(task, [&](const Place& at, const Gates& gates) {
+    for_each_gate(task, [&](const Place& at, const Gates& gates) {
       const auto [r, z, n, hidden_n, state] = gates;
       const Values d_out = load(static_cast<const Stored*>(task.d_out) + at.row, at.count);
       const Values d_n = d_out * (1 - z) * (1 - n * n);
@@ -53,11 +53,11 @@ class GruKernel {
   static Values sigmoid(Values x) {
     constexpr Real kHighest = 60;
     const Values exponent = x * static_cast<Real>(-kLog2E);
-    return 1 / (1 + power_of_two(exponent > kHighest ? kHighest : exponent));
+    return 1 / (1 + power_of_two<Stored>(exponent > kHighest ? kHighest : exponent));
   }
 
   template <class Use>
-  static void for_each_vector(const GruTask& task, Use use) {
+  static void for_each_gate(const GruTask& task, Use use) {
     const int64_t width = task.width;
     for (int64_t row = 0; row < task.rows; ++row) {
       const int64_t source = task.sources[row];

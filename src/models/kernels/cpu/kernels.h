@@ -180,6 +180,7 @@ struct CpuKernels {
   TypedKernels fp64;
 };
 
+extern const TypedKernels kAmxKernels;  // for bf16, as the tiles multiply nothing wider
 extern const CpuKernels kAvx512Bf16Kernels;
 extern const CpuKernels kAvx512Kernels;
 extern const CpuKernels kAvx2Kernels;

@@ -11,12 +11,12 @@ namespace {
 template <class Stored, class Format>
 class LinearKernel : Products<Format> {
   using Base = Products<Format>;
-  using Base::kLanes, Base::kStrip, Base::words;
+  using Base::kBlockRows, Base::kLanes, Base::kStrip, Base::words;
   using typename Base::Real, typename Base::Word;
 
  public:
-  // Calls finish(row, first, count, sums) with each stretch of columns of each row of x Wᵀ. A
-  // column's rows come in order. `to` is only fetched ahead, and may be null.
+  // Calls finish(row, rows, column, columns, sums) with each block of x Wᵀ. A column's rows come in
+  // order. `to` is only fetched ahead, and may be null.
   template <class Finish>
   static void multiply_rows(Rows<const Stored> x, Rows<const Real> weight, Rows<Stored> to,
                             int64_t rows, int64_t in, int64_t out, Finish finish) {
@@ -31,9 +31,9 @@ class LinearKernel : Products<Format> {
     const auto* const bias = static_cast<const Real*>(task.bias);
     multiply_rows({static_cast<const Stored*>(task.x), task.in},
                   {static_cast<const Real*>(task.weight), task.in}, y, task.rows, task.in, task.out,
-                  [&](int64_t row, int64_t first, int64_t count, const Real* sums) {
-                    write(sums, count, bias == nullptr ? bias : bias + first, task.relu,
-                          y[row] + first);
+                  [&](int64_t row, int64_t rows, int64_t first, int64_t count, Rows<Real> sums) {
+                    write(sums, rows, count, bias == nullptr ? bias : bias + first, task.relu,
+                          y.from(row, first));
                   });
   }
 
@@ -45,21 +45,24 @@ class LinearKernel : Products<Format> {
         [&](int64_t first, int64_t count, Rows<Word> panel) {
           Base::pack_across(weight.from(0, first), task.out, count, panel);
         },
-        [&](int64_t row, int64_t first, int64_t count, const Real* sums) {
-          write(sums, count, nullptr, false, d_x[row] + first);
+        [&](int64_t row, int64_t rows, int64_t first, int64_t count, Rows<Real> sums) {
+          write(sums, rows, count, nullptr, false, d_x.from(row, first));
         });
   }
 
   // dW += dYᵀ X, over one block of rows after another.
   static void weight_gradient(const LinearTask& task) {
-    constexpr int64_t kWords = 128;
+    constexpr int64_t kWords = Base::kMostTransposedWords;
+    Base::prepare();
     const Rows x{static_cast<const Stored*>(task.x), task.in};
     const Rows d_y{static_cast<const Stored*>(task.d_y), task.y_stride};
-    const int64_t strips = round_up(task.in, kStrip) / kStrip;
+    // AMX turns the left operand for each product, and so takes all columns in one.
+    const int64_t wide = Base::kUsesAmx ? spread_over_cache(task.in) : kStrip;
+    const int64_t strips = round_up(task.in, wide) / wide;
     Rows<Word> panels, left;
     Rows<Real> sums;
     Scratch([&](Scratch& scratch) {
-      scratch.take(panels, strips * kWords, kStrip);
+      scratch.take(panels, strips * kWords, wide);
       scratch.take(left, kWords, spread_over_cache(task.out));
       scratch.take(sums, task.out, task.in);
     });
@@ -68,18 +71,18 @@ class LinearKernel : Products<Format> {
       Base::pack_across(d_y.from(first), count, task.out, left);
       if (task.d_bias != nullptr) add_rows(d_y.from(first), count, task.out, task.d_bias);
       for (int64_t strip = 0; strip < strips; ++strip) {
-        Base::pack_across(x.from(first, strip * kStrip), count,
-                          smaller(kStrip, task.in - strip * kStrip), panels.from(strip * kWords));
+        Base::pack_across(x.from(first, strip * wide), count, smaller(wide, task.in - strip * wide),
+                          panels.from(strip * kWords));
       }
       Lookahead ahead;
       const int64_t next = smaller(count, task.rows - first - count);
       ahead.add(d_y.from(first + count), next, task.out);
       ahead.add(x.from(first + count), next, task.in);
-      for (int64_t row = 0; row < task.out; row += kTileRows) {
+      for (int64_t row = 0; row < task.out; row += kBlockRows) {
         for (int64_t strip = 0; strip < strips; ++strip) {
           Base::multiply(ahead, Base::transposed(left.from(0, row)), panels.from(strip * kWords),
-                         sums.from(row, strip * kStrip), smaller(kTileRows, task.out - row), count,
-                         smaller(kStrip, task.in - strip * kStrip), first > 0);
+                         sums.from(row, strip * wide), smaller(kBlockRows, task.out - row), count,
+                         smaller(wide, task.in - strip * wide), first > 0);
         }
       }
     }
@@ -100,11 +103,11 @@ class LinearKernel : Products<Format> {
 
   template <class From>
   static void add_rows(Rows<From> from, int64_t rows, int64_t columns, void* total) {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t at = 0; at < columns; at += kLanes) {
-        add_to(static_cast<Real*>(total) + at, load(from[row] + at, columns - at), columns - at);
-      }
-    }
+    for_each_vector<Real>(columns, [&](int64_t at, auto left) {
+      Vector<Real> sum = {};
+      for (int64_t row = 0; row < rows; ++row) sum += load(from[row] + at, left);
+      add_to(static_cast<Real*>(total) + at, sum, left);
+    });
   }
 
   // from [rows, depth] times B, where `pack` writes a strip of B's columns.
@@ -112,14 +115,15 @@ class LinearKernel : Products<Format> {
   static void stream(Rows<const Stored> from, Rows<Stored> to, int64_t rows, int64_t depth,
                      int64_t columns, Pack pack, Finish finish) {
     const int64_t panel_rows = round_up(words(depth), kLanes);
+    Base::prepare();
     const int64_t fitting = round_up(1 + kPackedWeightBytes / (panel_rows * sizeof(Word)), kStrip);
     const int64_t chunk = smaller(fitting, round_up(columns, kStrip));
     Rows<Word> panels, left;
     Rows<Real> sums;
     Scratch([&](Scratch& scratch) {
       scratch.take(panels, chunk / kStrip * panel_rows, kStrip);
-      scratch.take(left, kTileRows, spread_over_cache(words(depth)));
-      scratch.take(sums, kTileRows, chunk);
+      scratch.take(left, kBlockRows, spread_over_cache(words(depth)));
+      scratch.take(sums, kBlockRows, spread_over_cache(chunk));
     });
     for (int64_t first = 0; first < columns; first += chunk) {
       const int64_t width = smaller(chunk, columns - first);
@@ -127,8 +131,8 @@ class LinearKernel : Products<Format> {
       for (int64_t at = 0; at < width; at += kStrip) {
         pack(first + at, smaller(kStrip, width - at), panel(at));
       }
-      for (int64_t row = 0; row < rows; row += kTileRows) {
-        const int64_t height = smaller(kTileRows, rows - row);
+      for (int64_t row = 0; row < rows; row += kBlockRows) {
+        const int64_t height = smaller(kBlockRows, rows - row);
         Base::pack_along(from.from(row), height, depth, left);
         Lookahead ahead;
         ahead.add(from.from(row + height), height, depth);
@@ -137,18 +141,19 @@ class LinearKernel : Products<Format> {
           Base::multiply(ahead, Base::as_is(left), panel(at), sums.from(0, at), height, depth,
                          smaller(kStrip, width - at));
         }
-        for (int64_t i = 0; i < height; ++i) finish(row + i, first, width, sums[i]);
+        finish(row, height, first, width, sums);
       }
     }
   }
 
-  static void write(const Real* sums, int64_t count, const Real* bias, bool relu, Stored* to) {
-    for (int64_t at = 0; at < count; at += kLanes) {
-      Vector<Real> values = load(sums + at);
-      if (bias != nullptr) values += load(bias + at, count - at);
-      if (relu) values = values < 0 ? 0 : values;
-      store(to + at, values, count - at);
-    }
+  static void write(Rows<Real> sums, int64_t rows, int64_t count, const Real* bias, bool relu,
+                    Rows<Stored> to) {
+    const Vector<Real> lowest = Vector<Real>{} + (relu ? 0 : -static_cast<Real>(__builtin_inf()));
+    for_each_vector<Real>(count, [&](int64_t at, auto left) {
+      const Vector<Real> offset = bias == nullptr ? Vector<Real>{} : load(bias + at, left);
+      for (int64_t row = 0; row < rows; ++row)
+        store(to[row] + at, at_least(load(sums[row] + at) + offset, lowest), left);
+    });
   }
 };
 

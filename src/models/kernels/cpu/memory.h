@@ -8,6 +8,9 @@
 namespace magnet {
 namespace {
 
+// Of AMX's tiles, in rows and in words.
+inline constexpr int64_t kTileSide = 16;
+
 template <class Value>
 struct Rows {
   Value* first = nullptr;
@@ -29,12 +32,12 @@ class Scratch {
     plan(*this);
   }
 
-  // Rows are whole vectors long.
+  // Rows are whole vectors long, and there is room for whole tiles of them.
   template <class Value>
   void take(Rows<Value>& matrix, int64_t rows, int64_t columns) {
     matrix = {start_ == nullptr ? nullptr : reinterpret_cast<Value*>(start_ + bytes_),
               round_up(columns, kLanesOf<Value>)};
-    bytes_ += round_up(rows * matrix.stride * int64_t{sizeof(Value)}, 64);
+    bytes_ += round_up(round_up(rows, kTileSide) * matrix.stride * int64_t{sizeof(Value)}, 64);
   }
 
  private:

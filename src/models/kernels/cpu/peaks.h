@@ -17,24 +17,14 @@ class PeakKernel {
     const Rows peaks{static_cast<Real*>(task.peaks), task.out};
     const Rows places{static_cast<Real*>(task.places), task.out};
     int64_t set = 0;
-    const auto keep_larger = [&](int64_t row, int64_t first, int64_t count, const Real* sums) {
+    const auto keep_larger = [&](int64_t row, int64_t rows, int64_t first, int64_t count,
+                                 Rows<Real> sums) {
+      const int64_t begin = offsets[0] + row, end = begin + rows;
       if (row == 0) set = 0;
-      if (offsets[0] + row == offsets[set + 1]) ++set;
-      const auto place = static_cast<Real>(offsets[0] + row - offsets[set]);
-      Real *const best = peaks[set] + first, *const where = places[set] + first;
-      for (int64_t at = 0; at < count; at += kLanes) {
-        const int64_t left = count - at;
-        const Vector<Real> values = load(sums + at);
-        if (place == 0) {
-          store(best + at, values, left);
-          store(where + at, Vector<Real>{}, left);
-          continue;
-        }
-        const Vector<Real> before = load(best + at, left);
-        // A value that is not a number wins, so that the step is seen to have failed.
-        const auto wins = ~(values <= before) & (before <= kInfinity);
-        store(best + at, wins ? values : before, left);
-        store(where + at, wins ? place : load(where + at, left), left);
+      for (int64_t at = begin; at < end; at = smaller(end, offsets[set + 1])) {
+        if (at == offsets[set + 1]) ++set;
+        raise(sums.from(at - begin), smaller(end, offsets[set + 1]) - at, count, at - offsets[set],
+              peaks[set] + first, places[set] + first);
       }
     };
     LinearKernel<Stored, Format>::multiply_rows(
@@ -47,9 +37,9 @@ class PeakKernel {
     const auto add_scaled = [&](void* to, int64_t row, Real scale, const auto* from) {
       if (to == nullptr) return;
       Real* const sums = static_cast<Real*>(to) + row * in;
-      for (int64_t at = 0; at < in; at += kLanes) {
-        add_to(sums + at, scale * load(from + at, in - at), in - at);
-      }
+      for_each_vector<Real>(in, [&](int64_t at, auto left) {
+        add_to(sums + at, scale * load(from + at, left), left);
+      });
     };
     for (int64_t set = 0; set < task.sets; ++set) {
       const Real* const places = static_cast<const Real*>(task.places) + set * task.out;
@@ -66,7 +56,37 @@ class PeakKernel {
 
  private:
   static constexpr int64_t kLanes = kLanesOf<Real>;
-  static constexpr Real kInfinity = __builtin_inff();
+
+  // With some rows of one set, the first of which has the given place in it.
+  static void raise(Rows<Real> sums, int64_t rows, int64_t count, int64_t first_place, Real* peaks,
+                    Real* places) {
+    constexpr int kAtOnce = kTileVectors;  // each is a chain of dependent instructions
+    for (int64_t first = 0; first < count; first += kAtOnce * kLanes) {
+      Vector<Real> best[kAtOnce], where[kAtOnce], faults[kAtOnce] = {};
+#pragma GCC unroll 4
+      for (int i = 0; i < kAtOnce; ++i) {
+        const int64_t at = first + i * kLanes;
+        best[i] = load(first_place == 0 ? sums[0] + at : peaks + at, count - at);
+        where[i] = load(places + at, first_place == 0 ? 0 : count - at);
+      }
+      Vector<Real> place = Vector<Real>{} + static_cast<Real>(first_place);
+      for (int64_t row = 0; row < rows; ++row, place += 1) {
+#pragma GCC unroll 4
+        for (int i = 0; i < kAtOnce; ++i) {
+          const Vector<Real> values = load(sums[row] + first + i * kLanes);
+          where[i] = values > best[i] ? place : where[i];
+          best[i] = at_least(best[i], values);
+          faults[i] += 0 * values;  // so that the step is seen to have failed
+        }
+      }
+#pragma GCC unroll 4
+      for (int i = 0; i < kAtOnce; ++i) {
+        const int64_t at = first + i * kLanes;
+        store(peaks + at, best[i] + faults[i], count - at);
+        store(places + at, where[i], count - at);
+      }
+    }
+  }
 };
 
 }  // namespace

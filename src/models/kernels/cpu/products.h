@@ -2,8 +2,7 @@
 
 // Matrix products in register tiles, and the packing of their operands.
 
-#include "models/kernels/cpu/formats.h"
-#include "models/kernels/cpu/memory.h"
+#include "models/kernels/cpu/tiles.h"
 
 namespace magnet {
 namespace {
@@ -19,6 +18,13 @@ struct Products {
   static constexpr int64_t kDepth = Format::kDepth;
   static constexpr int64_t kLanes = kLanesOf<Real>;
   static constexpr int64_t kStrip = kTileVectors * kLanes;
+  static constexpr bool kUsesAmx = std::is_same_v<Format, Bf16Tiles>;
+  static constexpr int64_t kBlockRows = kUsesAmx ? 2 * kTileSide : kTileRows;
+
+  // Before a kernel's first product.
+  static void prepare() {
+    if constexpr (kUsesAmx) shape_tiles();
+  }
 
   static constexpr int64_t words(int64_t values) { return (values + kDepth - 1) / kDepth; }
 
@@ -42,6 +48,10 @@ struct Products {
         store(to[row / kDepth] + column,
               Format::across(from[row] + column, from.stride, rows - row, columns - column));
       }
+    }
+    for (int64_t word = words(rows); word % Format::kPadding != 0; ++word) {
+      for (int64_t column = 0; column < columns; column += kLanes)
+        store(to[word] + column, Vector<Word>{});
     }
   }
 
@@ -72,13 +82,44 @@ struct Products {
   static Left as_is(Rows<Word> rows) { return {rows.first, rows.stride, 1}; }
   static Left transposed(Rows<Word> rows) { return {rows.first, 1, rows.stride}; }
 
-  // C [rows, columns] = A B, or C += A B, summed over `depth` values. It works in whole vectors.
+  // C [rows, columns] = A B, or C += A B, summed over `depth` values. It works in whole vectors,
+  // and in multiples of Format::kPadding rows.
   static void multiply(Lookahead& ahead, Left a, Rows<Word> b, Rows<Real> c, int64_t rows,
                        int64_t depth, int64_t columns, bool adds = false) {
-    strips<kTileVectors>(ahead, a, b, c, rows, words(depth), round_up(columns, kLanes), adds);
+    if constexpr (kUsesAmx) {
+      for (int64_t row = 0; row < rows; row += kBlockRows) {
+        rows - row > kTileSide ? band<true>(ahead, a, row, b, c, words(depth), columns, adds)
+                               : band<false>(ahead, a, row, b, c, words(depth), columns, adds);
+      }
+    } else {
+      strips<kTileVectors>(ahead, a, b, c, rows, words(depth), round_up(columns, kLanes), adds);
+    }
   }
 
+  // The most that a transposed left operand may have.
+  static constexpr int64_t kMostTransposedWords = 128;
+
  private:
+  // The rows of C from `row` on that one or two of AMX's tiles hold.
+  template <bool Tall>
+  static void band(Lookahead& ahead, const Left& a, int64_t row, Rows<Word> b, Rows<Real> c,
+                   int64_t depth, int64_t columns, bool adds) {
+    Rows<const Word> left{a.first + row * a.row_stride, a.row_stride};
+    alignas(64) Word turned[kBlockRows][kMostTransposedWords + kLanes];
+    if (a.depth_stride != 1) {
+      const Rows<Word> to{turned[0], kMostTransposedWords + kLanes};
+      Products<Plain<Word>>::pack_transposed(Rows<const Word>{left.first, a.depth_stride},
+                                             round_up(depth, kLanes), (Tall ? 2 : 1) * kLanes, to);
+      left = {to.first, to.stride};
+    }
+    for (int64_t at = 0; at < columns; at += 2 * kLanes) {
+      ahead.fetch_some();
+      columns - at > kLanes
+          ? multiply_in_tiles<Tall, true>(left, b.from(0, at), c.from(row, at), depth, adds)
+          : multiply_in_tiles<Tall, false>(left, b.from(0, at), c.from(row, at), depth, adds);
+    }
+  }
+
   template <int Vectors>
   static void strips(Lookahead& ahead, const Left& a, Rows<Word> b, Rows<Real> c, int64_t rows,
                      int64_t depth, int64_t columns, bool adds) {

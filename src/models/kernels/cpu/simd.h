@@ -104,7 +104,13 @@ template <class Value>
 [[gnu::always_inline]] inline Vector<float> load(const Bf16* from,
                                                  int64_t count = kLanesOf<float>) {
   const auto halves = load_bytes<Vector<uint16_t, kVectorBytes / 2>>(from, 2 * count);
-  return __builtin_bit_cast(Vector<float>, __builtin_convertvector(halves, Vector<uint32_t>) << 16);
+#ifdef __AVX512BW__  // GCC would widen each half of the vector by itself
+  const auto words = __builtin_bit_cast(
+      Vector<uint32_t>, _mm512_maskz_cvtepu16_epi32(0xffff, __builtin_bit_cast(__m256i, halves)));
+#else
+  const auto words = __builtin_convertvector(halves, Vector<uint32_t>);
+#endif
+  return __builtin_bit_cast(Vector<float>, words << 16);
 }
 
 template <class Value, class Values>
@@ -117,12 +123,26 @@ template <class Value, class Values>
 [[gnu::always_inline]] inline void store(Bf16* to, Vector<float> values,
                                          int64_t count = kLanesOf<float>) {
   using Halves = Vector<uint16_t, kVectorBytes / 2>;
+#ifdef __AVX512BF16__
+  store_bytes(to, __builtin_bit_cast(Halves, _mm512_cvtneps_pbh(values)), 2 * count);
+#else
   store_bytes(to, __builtin_convertvector(rounded_bits(values) >> 16, Halves), 2 * count);
+#endif
 }
 
 template <class Value, class Values>
 [[gnu::always_inline]] inline void add_to(Value* to, Values values, int64_t count) {
   store(to, load(to, count) + values, count);
+}
+
+// Calls use(at, left) for each vector of `count` values. For whole ones `left` is a constant, so
+// that their loads and stores need no test.
+template <class Real, class Use>
+[[gnu::always_inline]] inline void for_each_vector(int64_t count, Use use) {
+  int64_t at = 0;
+  for (; at + kLanesOf<Real> <= count; at += kLanesOf<Real>)
+    use(at, std::integral_constant<int64_t, kLanesOf<Real>>());
+  if (at < count) use(at, count - at);
 }
 
 template <class Real, int Bytes = kVectorBytes>
@@ -139,9 +159,8 @@ Real sum_of_lanes(Vector<Real, Bytes> values) {
 template <class Real, class A, class B>
 Real dot(const A* a, const B* b, int64_t count) {
   Vector<Real> sums = {};
-  for (int64_t i = 0; i < count; i += kLanesOf<Real>) {
-    sums += load(a + i, count - i) * load(b + i, count - i);
-  }
+  for_each_vector<Real>(
+      count, [&](int64_t at, auto left) { sums += load(a + at, left) * load(b + at, left); });
   return sum_of_lanes<Real>(sums);
 }
 
@@ -162,28 +181,52 @@ template <int Block, class Row, int... Lane>
   if constexpr (Block > 1) transpose<Block / 2>(rows, lanes);
 }
 
-inline constexpr double kLog2E = 1.4426950408889634;
-
-// 2^x for x up to 60, as 2^n 2^r with a small r. Within two units in the last place.
-inline Vector<float> power_of_two(Vector<float> x) {
-  // Far below anything that a sum of at least 1 can register, yet no product becomes subnormal.
-  constexpr float kLowest = -80;
-  // Adding this rounds to a whole number, and leaves it in the low bits.
-  constexpr float kRounder = 0x1.8p23F;
-  x = x < kLowest ? kLowest : x;
-  const Vector<float> shifted = x + kRounder;
-  const Vector<float> r = x - (shifted - kRounder);
-  // The polynomial with the least relative error from -1/2 to 1/2.
-  Vector<float> power = r * 0.00132647272F + 0.00967151281F;
-  power = power * r + 0.0555073374F;
-  power = power * r + 0.240222421F;
-  power = power * r + 0.693146978F;
-  power = power * r + 1;
-  const auto exponent = __builtin_bit_cast(Vector<uint32_t>, shifted) << 23;
-  return __builtin_bit_cast(Vector<float>, __builtin_bit_cast(Vector<uint32_t>, power) + exponent);
+// Makes the comparison one instruction where there is one. A NaN in `x` stays.
+template <class Values>
+[[gnu::always_inline]] inline Values at_least(Values x, Values lowest) {
+#ifdef __AVX512F__
+  if constexpr (std::is_same_v<Values, Vector<float>>)
+    return _mm512_maskz_max_ps(0xffff, lowest, x);
+#endif
+  return x < lowest ? lowest : x;
 }
 
-inline Vector<double> power_of_two(Vector<double> x) {
+inline constexpr double kLog2E = 1.4426950408889634;
+
+// 2^x for x up to 60, as 2^n 2^r with r from 0 to 1. Within two units in the last place of fp32,
+// or within a fiftieth of one of bf16 if that is the `Result`.
+template <class Result = float>
+[[gnu::always_inline]] inline Vector<float> power_of_two(Vector<float> x) {
+  // Far below anything that a sum of at least 1 can register, yet no product becomes subnormal.
+  constexpr float kLowest = -80;
+  x = at_least(x, Vector<float>{} + kLowest);
+#ifdef __AVX512DQ__
+  const Vector<float> r = _mm512_maskz_reduce_ps(0xffff, x, _MM_FROUND_TO_NEG_INF);
+#else
+  // Adding this rounds to a whole number, and leaves it in the low bits.
+  constexpr float kRounder = 0x1.8p23F;
+  const Vector<float> shifted = (x - 0.5F) + kRounder;
+  const Vector<float> r = x - (shifted - kRounder);
+#endif
+  // The polynomials with the least relative error that give 1 at 0.
+  Vector<float> power;
+  if constexpr (std::is_same_v<Result, Bf16>) {
+    power = (r * 0.0770670937F + 0.227644935F) * r + 0.695116799F;
+  } else {
+    power = (((r * 0.00186713088F + 0.00901702859F) * r + 0.0557999143F) * r + 0.24016445F) * r +
+            0.693151312F;
+  }
+  power = power * r + 1;
+#ifdef __AVX512DQ__
+  return _mm512_maskz_scalef_ps(0xffff, power, x);
+#else
+  const auto exponent = __builtin_bit_cast(Vector<uint32_t>, shifted) << 23;
+  return __builtin_bit_cast(Vector<float>, __builtin_bit_cast(Vector<uint32_t>, power) + exponent);
+#endif
+}
+
+template <class Result = double>
+Vector<double> power_of_two(Vector<double> x) {
   for (int lane = 0; lane < kLanesOf<double>; ++lane) x[lane] = __builtin_exp2(x[lane]);
   return x;
 }
