@@ -7,7 +7,7 @@ export DATA
 PREFIX = $(HOME)/.local
 CHANNEL = build/channel
 
-.PHONY: build install package bundle demo test lint cuda emulated sanitize
+.PHONY: build install package bundle demo test lint docs cuda emulated sanitize
 
 # $(call compile,ENVIRONMENT,PRESET[,TARGET])
 compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
@@ -39,6 +39,13 @@ test: emulated
 
 lint:
 	scripts/lint
+
+# The site's source mirrors the repository, so that one relative link works in both.
+docs:
+	@mkdir -p build/manual-source/benchmarks/peer
+	@ln -sfn "$(CURDIR)/README.md" "$(CURDIR)/CONTRIBUTING.md" "$(CURDIR)/docs" build/manual-source/
+	@ln -sfn "$(CURDIR)/benchmarks/peer/README.md" build/manual-source/benchmarks/peer/
+	NO_MKDOCS_2_WARNING=1 scripts/with-env docs mkdocs build
 
 cuda:
 	@$(call compile,cuda,cuda,magnet)
