@@ -62,9 +62,9 @@ def outcome(run: Path) -> dict[str, Any]:
     }
     for name in ("model.safetensors", "results.json"):
         found[name] = (run / name).read_bytes()
-    for name in ("metrics.jsonl", "validation.jsonl"):
-        rows = map(json.loads, (run / name).read_text().splitlines())
-        found[name] = [{key: row[key] for key in row.keys() - TIMINGS} for row in rows]
+    for log in run.glob("*.jsonl"):
+        rows = map(json.loads, log.read_text().splitlines())
+        found[log.name] = [{key: row[key] for key in row.keys() - TIMINGS} for row in rows]
     return found
 
 

@@ -66,7 +66,7 @@ def test_a_batch_of_4096_fragments_fits_in_2_gib(tmp_path):
         folder.mkdir(parents=True, exist_ok=True)
         blocks = "".join("{" + bodies[number * step % 127] for step in (1, 3, 5, 7))
         (folder / f"{number}.java").write_text(f"int f() {{ g({number}); {blocks} }}")
-    options = ("--semantic=none", "--no-pairs", "--classes", "train=c*")
+    options = ("--semantic=none", "--no-pairs", "--shares=1,0,0")
     magnet("preprocess", tmp_path / "classes", "--out", tmp_path / "data", *options)
 
     settings = ("model.width=64", "model.readout_width=1024", "train.batch_size=4096")
