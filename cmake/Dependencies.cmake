@@ -39,10 +39,12 @@ target_link_libraries(found::highfive INTERFACE HDF5::HDF5)
 if(MAGNET_LLVM)
   # LLVM's package accepts only its own exact version, so the least is checked here.
   find_package(LLVM CONFIG QUIET)
-  if(LLVM_FOUND AND LLVM_VERSION_MAJOR GREATER_EQUAL 20 AND TARGET LLVM)
+  if(LLVM_FOUND AND LLVM_VERSION_MAJOR GREATER_EQUAL 20 AND TARGET LLVM AND TARGET LLVMDemangle)
     add_library(found::llvm INTERFACE IMPORTED)
     target_include_directories(found::llvm INTERFACE ${LLVM_INCLUDE_DIRS})
-    target_link_libraries(found::llvm INTERFACE LLVM)
+    # The library itself is loaded only when a command needs it.
+    target_link_libraries(found::llvm INTERFACE LLVMDemangle ${CMAKE_DL_LIBS})
+    get_target_property(llvm_library LLVM LOCATION)
   else()
     set(LLVM_FOUND FALSE)
     message(WARNING "No shared LLVM 20 or later was found, so C and C++ get no semantic graphs. "

@@ -26,7 +26,7 @@ class MemoryWatch:
     """`wait4` would give only the largest rank, and no less than the caller's own memory."""
 
     def __init__(self, program: Path, ranks: int, on_gpu: bool) -> None:
-        self._program, self._ranks = program.resolve(), ranks
+        self._name, self._ranks = program.resolve().name, ranks
         self._peaks: dict[int, int] = {}
         self._used_before = used_on_gpu() if on_gpu else None
         # The growth in use of the whole GPU, so it includes the program's CUDA context.
@@ -41,7 +41,8 @@ class MemoryWatch:
         # The search would take time from the ranks, so it ends once all are found.
         for pid in list(self._peaks) if len(self._peaks) == self._ranks else family(root):
             with suppress(OSError):  # it has just ended
-                if Path(f"/proc/{pid}/exe").readlink() != self._program:
+                # By name, because the program hands over to its namesake with LibTorch.
+                if Path(f"/proc/{pid}/exe").readlink().name != self._name:
                     continue
                 if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
                     self._peaks[pid] = 1024 * int(peak[1])

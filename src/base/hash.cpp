@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/files.h"
+#include "base/program_files.h"
 
 namespace magnet {
 
@@ -12,7 +13,11 @@ uint64_t hash_bytes(std::string_view bytes, uint64_t seed) {
 }
 
 uint64_t hash_of_program() {
-  static const uint64_t hash = hash_bytes(read_file("/proc/self/exe"));
+  // The two programs of one build must agree.
+  static const uint64_t hash = [] {
+    const std::filesystem::path whole = whole_program_beside_this();
+    return hash_bytes(read_file(exists(whole) ? whole : "/proc/self/exe"));
+  }();
   return hash;
 }
 

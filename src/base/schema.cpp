@@ -11,6 +11,7 @@
 #include <iterator>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <sstream>
 
 #include "base/error.h"
@@ -196,8 +197,19 @@ void Schema::apply(const Settings& settings) const {
     };
     // A heading whose keys are all commented out sets nothing.
     if (setting.value.empty() && std::ranges::any_of(keys_, in_section)) continue;
-    throw InputError("{}: unknown key '{}'; did you mean '{}'?", setting.origin, setting.key,
-                     nearest_key(setting.key));
+    if (const std::string nearest = nearest_key(setting.key); !nearest.empty()) {
+      throw InputError("{}: unknown key '{}'; did you mean '{}'?", setting.origin, setting.key,
+                       nearest);
+    }
+    const std::string section = setting.key.substr(0, setting.key.find('.')) + ".";
+    std::set<std::string> siblings, sections;
+    for (const Key& known : keys_) {
+      if (known.name.starts_with(section)) siblings.insert(known.name);
+      sections.insert(known.name.substr(0, known.name.find('.')));
+    }
+    throw InputError("{}: unknown key '{}'. The keys {} {}", setting.origin, setting.key,
+                     siblings.empty() ? "begin with" : "of that section are",
+                     fmt::join(siblings.empty() ? sections : siblings, ", "));
   }
 }
 
@@ -215,7 +227,10 @@ std::string Schema::nearest_key(const std::string& unknown) const {
     const size_t by_name = shortened ? 1 : edit_distance(name, known);
     return std::pair(by_name, edit_distance(wanted, key.name));
   };
-  return std::ranges::min_element(keys_, {}, distance)->name;
+  const Key& nearest = *std::ranges::min_element(keys_, {}, distance);
+  const auto [by_name, as_a_whole] = distance(nearest);
+  // A key that is merely the least unlike would mislead.
+  return by_name <= 1 + name.size() / 4 || as_a_whole <= 2 ? nearest.name : "";
 }
 
 nlohmann::json Schema::values() const {

@@ -1,5 +1,6 @@
 #include "base/stop.h"
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <string>
@@ -19,14 +20,27 @@ std::string name_of(int signal) {
   return signal == SIGTERM ? "SIGTERM" : "SIGINT";
 }
 
+constexpr std::array kStopSignals = {SIGUSR1, SIGUSR2, SIGTERM, SIGINT};
+
+void mask_stop_signals(int how) {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int signal : kStopSignals) ::sigaddset(&signals, signal);
+  ::pthread_sigmask(how, &signals, nullptr);
+}
+
 }  // namespace
+
+void hold_stop_signals() {
+  mask_stop_signals(SIG_BLOCK);
+}
 
 void catch_stop_signals() {
   struct sigaction action{};
   action.sa_handler = [](int signal) { caught = signal; };
   action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGUSR1, SIGUSR2, SIGTERM, SIGINT})
-    ::sigaction(signal, &action, nullptr);
+  for (const int signal : kStopSignals) ::sigaction(signal, &action, nullptr);
+  mask_stop_signals(SIG_UNBLOCK);
 }
 
 int stop_signal() {

@@ -8,6 +8,9 @@ namespace magnet {
 // From now on USR1, USR2, TERM and INT only set a flag. Safe to call before main().
 void catch_stop_signals();
 
+// Makes them wait until that call, also across an exec.
+void hold_stop_signals();
+
 // The last of them that this process got; zero for none.
 int stop_signal();
 

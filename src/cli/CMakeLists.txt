@@ -1,17 +1,32 @@
-set(sources main.cpp graph.cpp inspect.cpp preprocess.cpp)
-set(links magnet_data CLI11::CLI11)
-if(MAGNET_TORCH)
-  list(APPEND sources compare.cpp doctor.cpp eval.cpp report.cpp scan.cpp sweep.cpp train.cpp)
-  list(APPEND links magnet_doctor magnet_report)
-endif()
-
+magnet_library(data_cli SOURCES graph.cpp inspect.cpp preprocess.cpp program.cpp
+  LINKS magnet_data CLI11::CLI11 DEFINES MAGNET_VERSION="${PROJECT_VERSION}")
 add_executable(magnet)
-magnet_library(cli SOURCES ${sources} LINKS ${links}
-  DEFINES MAGNET_VERSION="${PROJECT_VERSION}" $<$<BOOL:${MAGNET_TORCH}>:MAGNET_TORCH>)
-# main() is in the library, so that a CUDA build can link a prebuilt one.
-file(CONFIGURE OUTPUT program.cpp CONTENT "")
-target_sources(magnet PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/program.cpp")
-target_link_libraries(magnet PRIVATE magnet_cli)
+target_link_libraries(magnet PRIVATE magnet_data_cli)
 
 # launch/local.sh starts the program with the launcher of the MPI that it was linked against.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/mpiexec.path" CONTENT "${MPIEXEC_EXECUTABLE}\n")
+
+if(NOT MAGNET_TORCH)
+  target_sources(magnet PRIVATE data_main.cpp)
+  return()
+endif()
+
+# main() is in the library, so that a CUDA build can link a prebuilt one.
+magnet_library(cli
+  SOURCES compare.cpp doctor.cpp eval.cpp main.cpp report.cpp scan.cpp sweep.cpp train.cpp
+  LINKS magnet_data_cli magnet_doctor magnet_report)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_executable(whole_program "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+target_link_libraries(whole_program PRIVATE magnet_cli)
+# It has the same name, by which users and scripts find its processes.
+set_target_properties(whole_program PROPERTIES OUTPUT_NAME magnet
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/with-torch")
+
+set(script "${PROJECT_SOURCE_DIR}/cmake/StoreAnswers.cmake")
+add_custom_command(OUTPUT stored_answers.cpp DEPENDS whole_program "${script}" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -DPROGRAM=$<TARGET_FILE:whole_program> -DOUTPUT=stored_answers.cpp
+          -P "${script}")
+target_sources(magnet PRIVATE front.cpp ../dist/world_alone.cpp
+               "${CMAKE_CURRENT_BINARY_DIR}/stored_answers.cpp")
+target_link_options(magnet PRIVATE LINKER:--as-needed)
+set_property(TARGET magnet PROPERTY UNITY_BUILD OFF)

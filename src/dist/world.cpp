@@ -2,15 +2,12 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 
-#include "base/error.h"
 #include "base/log.h"
 #include "base/stopwatch.h"
+#include "dist/launcher.h"
 #include "dist/mpi_communicator.h"
 
 namespace magnet {
@@ -36,20 +33,6 @@ class Alarm {
  private:
   unsigned earlier_;
 };
-
-bool started_by_launcher() {
-  constexpr std::array kRankVariables = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-  return std::ranges::any_of(kRankVariables,
-                             [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
-// Tasks that cannot find each other would each do the whole job, into the same folder.
-void refuse_unconnected_slurm_tasks() {
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (tasks != nullptr && std::string_view(tasks) != "1") {
-    throw InputError("srun started {} tasks without MPI: use `srun --mpi=pmix`, or mpirun", tasks);
-  }
-}
 
 bool all_ranks_arrive(MPI_Comm ranks) {
   MPI_Request request = MPI_REQUEST_NULL;

@@ -24,4 +24,4 @@ magnet_library(graphs
           semantic/compiler.cpp semantic/semantic_graph.cpp semantic/ssa_construction.cpp
           ${llvm_source}
   LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp grammar_python ${llvm}
-  DEFINES MAGNET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+  DEFINES MAGNET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang" MAGNET_LLVM_LIBRARY="${llvm_library}")

@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "models/kernels/convolutions.h"
 #include "models/kernels/gru.h"
 #include "models/kernels/layer_norm.h"
+#include "models/kernels/masked_sum.h"
 
 namespace magnet {
 namespace {
@@ -76,7 +78,7 @@ Dropout::Dropout(double share, int64_t width, uint64_t seed, const Placement& pl
 at::Tensor Dropout::add(const at::Tensor& residual, const at::Tensor& x,
                         const at::Tensor& masks) const {
   if (!windows_.defined() || !masks.defined()) return residual + x;
-  return at::addcmul(residual, x, windows_.index({masks}), scale_);
+  return masked_sum(residual, x, scale_, windows_, masks);
 }
 
 ResidualGcn::ResidualGcn(Parameters& parameters, const std::string& name, int64_t width,
@@ -89,13 +91,8 @@ ResidualGcn::ResidualGcn(Parameters& parameters, const std::string& name, int64_
   }
 }
 
-at::Tensor ResidualGcn::operator()(at::Tensor x, const SparseMatrix& adjacency) const {
-  at::Tensor sum;
-  for (const at::Tensor& weight : weights_) {
-    x = linear(symmetric_product(adjacency, x), weight, {}, Activation::relu);
-    sum = sums_layers_ && sum.defined() ? sum + x : x;
-  }
-  return sum;
+at::Tensor ResidualGcn::operator()(const at::Tensor& x, const SparseMatrix& adjacency) const {
+  return convolve(x, adjacency, weights_, sums_layers_);
 }
 
 MultiHeadAttention::MultiHeadAttention(Parameters& parameters, const std::string& name,

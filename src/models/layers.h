@@ -85,7 +85,7 @@ class ResidualGcn {
  public:
   ResidualGcn(Parameters& parameters, const std::string& name, int64_t width, int64_t layers,
               bool sums_layers = true);
-  at::Tensor operator()(at::Tensor x, const SparseMatrix& adjacency) const;
+  at::Tensor operator()(const at::Tensor& x, const SparseMatrix& adjacency) const;
   int64_t layers() const { return std::ssize(weights_); }
 
  private:

@@ -10,8 +10,10 @@
 #include "models/batch.h"
 #include "models/kernels/attention.h"
 #include "models/kernels/contrast.h"
+#include "models/kernels/convolutions.h"
 #include "models/kernels/gru.h"
 #include "models/kernels/layer_norm.h"
+#include "models/kernels/masked_sum.h"
 #include "models/kernels/messages.h"
 #include "models/kernels/peaks.h"
 #include "models/kernels/readout.h"
@@ -456,6 +458,43 @@ TEST_P(Kernel, SymmetricProductIsADenseProduct) {
   expect_same_function([&](const Tensors& in) { return symmetric_product(sparse, in[0]); },
                        [&](const Tensors& in) { return matrix.mm(in[0]); },
                        {exact_input({23, 11})});
+}
+
+TEST_P(Kernel, ConvolutionsAreDenseProductsOneAfterAnother) {
+  // Few, small whole numbers keep every sum exact, so that no rounding flips a ReLU.
+  const auto signs = [](at::IntArrayRef shape, double share) {
+    return at::randint(-1, 2, shape, at::kDouble) * (at::rand(shape) < share);
+  };
+  const at::Tensor half = signs({23, 23}, 0.1).triu(1), matrix = half + half.t() + at::eye(23);
+  const SparseMatrix sparse = sparse_of(matrix, placement().activations);
+  for (const auto& [width, sums_layers] : {std::pair{11, true}, {70, true}, {70, false}}) {
+    Tensors inputs = {signs({23, width}, 1).requires_grad_()};
+    while (inputs.size() < 4) inputs.push_back(signs({width, width}, 4.0 / width).requires_grad_());
+    expect_same_function(
+        [&](const Tensors& in) {
+          return convolve(in[0], sparse, {in.begin() + 1, in.end()}, sums_layers);
+        },
+        [&](const Tensors& in) {
+          Tensors states = {in[0]};
+          for (const at::Tensor& weight : std::span(in).subspan(1))
+            states.push_back(matrix.mm(states.back()).mm(weight.t()).relu());
+          return sums_layers ? states[1] + states[2] + states[3] : states[3];
+        },
+        inputs, 1);
+  }
+}
+
+TEST_P(Kernel, AMaskedSumTakesEachRowsOwnMask) {
+  const at::Tensor tape = at::randint(2, {60}, at::kDouble),
+                   places = at::randint(40, {50}, at::kInt);
+  const auto masks = [](const at::Tensor& values) { return values.as_strided({40, 21}, {1, 1}); };
+  expect_same_function(
+      [&](const Tensors& in) {
+        return masked_sum(in[0], in[1], 1.25, masks(placed(tape).detach()),
+                          places.to(placement().device));
+      },
+      [&](const Tensors& in) { return in[0] + 1.25 * in[1] * masks(tape).index({places}); },
+      {exact_input({50, 21}), exact_input({50, 21})});
 }
 
 TEST_P(Kernel, DropoutDropsItsShareAndKeepsTheMean) {

@@ -44,6 +44,13 @@ TEST(Config, AnUnknownKeyNamesTheNearestValidOne) {
   }
 }
 
+TEST(Config, AKeyThatIsNearNoneGetsTheChoicesAndNoGuess) {
+  EXPECT_TRUE(error_of("optimizer.momentum=1")
+                  .starts_with("command line: unknown key 'optimizer.momentum'. The keys of that "
+                               "section are optimizer.beta1, optimizer.beta2, "));
+  EXPECT_NE(error_of("wandb.project=1").find("begin with checkpoint, data, "), std::string::npos);
+}
+
 TEST(Config, ABadValueNamesItsKey) {
   for (const std::string word :
        {"train.batch_size=0", "train.batch_size=2.5", "train.epochs=", "seed=99999999999999999999",

@@ -3,12 +3,6 @@
 #include "graphs/semantic/llvm_reader.h"
 
 #include <fmt/format.h>
-#include <llvm-c/Analysis.h>
-#include <llvm-c/Core.h>
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/IRReader.h>
-#include <llvm-c/Support.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Demangle/Demangle.h>
 
@@ -21,6 +15,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graphs/semantic/llvm_calls.h"
 #include "graphs/source_text.h"
 
 namespace magnet {

@@ -2,6 +2,8 @@
 
 namespace magnet {
 
-constinit const CpuKernels kAvx512Bf16Kernels = kernel_set<Bf16Pairs>("avx512_bf16");
+constinit const TypedKernels kAvx512Bf16Kernels = kTyped<Bf16, Bf16Pairs>;
+// Their instructions are written out, so this file needs no flag for them.
+constinit const TypedKernels kAmxKernels = kTyped<Bf16, Bf16Tiles>;
 
 }  // namespace magnet

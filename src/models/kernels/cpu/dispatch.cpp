@@ -36,10 +36,11 @@ std::span<const CpuKernels* const> supported_cpu_kernels() {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl")) {
-      static const CpuKernels with_amx{"amx", kAmxKernels, kAvx512Kernels.fp32,
-                                       kAvx512Kernels.fp64};
+      const TypedKernels &fp32 = kAvx512Kernels.fp32, &fp64 = kAvx512Kernels.fp64;
+      static const CpuKernels with_amx{"amx", kAmxKernels, fp32, fp64};
+      static const CpuKernels with_bf16{"avx512_bf16", kAvx512Bf16Kernels, fp32, fp64};
       if (may_use_amx()) kernels.push_back(&with_amx);
-      if (__builtin_cpu_supports("avx512bf16")) kernels.push_back(&kAvx512Bf16Kernels);
+      if (__builtin_cpu_supports("avx512bf16")) kernels.push_back(&with_bf16);
       kernels.push_back(&kAvx512Kernels);
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {

@@ -8,9 +8,11 @@
 #include "models/kernels/cpu/kernels.h"
 #include "models/kernels/cpu/linear.h"
 #include "models/kernels/cpu/messages.h"
+#include "models/kernels/cpu/norm.h"
 #include "models/kernels/cpu/peaks.h"
 #include "models/kernels/cpu/readout.h"
 #include "models/kernels/cpu/scatter.h"
+#include "models/kernels/cpu/sums.h"
 
 namespace magnet {
 namespace {
@@ -28,6 +30,10 @@ constexpr TypedKernels kTyped = {AttentionHead<Stored, Format>::forward,
                                  ReadoutKernel<Stored, Real>::forward,
                                  ReadoutKernel<Stored, Real>::backward,
                                  scatter<Real>,
+                                 spread<Stored, Real>,
+                                 blend<Stored, Real>,
+                                 NormKernel<Stored, Real>::forward,
+                                 NormKernel<Stored, Real>::backward,
                                  MessageKernel<Stored, Real>::forward,
                                  MessageKernel<Stored, Real>::backward,
                                  ContrastKernel<Stored, Format>::forward,

@@ -111,6 +111,48 @@ struct ScatterTask {
   void* d_weights = nullptr;
 };
 
+// out = plus + S from for a sparse S (CSR), and zero wherever `gate` is not positive.
+struct SpreadTask {
+  int64_t rows = 0;
+  int64_t width = 0;
+  const int32_t* offsets = nullptr;  // null for an S of zeros
+  const int32_t* columns = nullptr;
+  const void* weights = nullptr;
+  const void* from = nullptr;
+  const void* plus = nullptr;  // or null, as is the next
+  const void* gate = nullptr;
+  void* out = nullptr;
+};
+
+// out[i] = plus[i] + scale · x[i] · the `width` values of `tape` from places[i] on.
+struct BlendTask {
+  int64_t rows = 0;
+  int64_t width = 0;
+  const void* plus = nullptr;  // or null
+  const void* x = nullptr;
+  double scale = 1;
+  const void* tape = nullptr;  // null for ones
+  const int32_t* places = nullptr;
+  void* out = nullptr;
+};
+
+// Layer normalisation of [rows, width]. The gradients of the weight and the bias are added to.
+struct NormTask {
+  static constexpr double kEpsilon = 1e-5;  // at::layer_norm's
+
+  int64_t rows = 0;
+  int64_t width = 0;
+  const void* x = nullptr;
+  const void* weight = nullptr;  // real, as are the next two
+  const void* bias = nullptr;
+  void* moments = nullptr;  // [rows, 2]: the mean, and one over the deviation
+  void* y = nullptr;
+  const void* d_y = nullptr;
+  void* d_x = nullptr;
+  void* d_weight = nullptr;  // real, as is the next
+  void* d_bias = nullptr;
+};
+
 // out[i] = Σ ReLU(ends[i, :width] + ends[j, width:] + by_type[t]) over the edges j → i of type t,
 // for the rows [first, first + rows). The gradients are added to, also in the rows j.
 struct MessageTask {
@@ -166,6 +208,10 @@ struct TypedKernels {
   void (*readout)(const ReadoutTask&);
   void (*readout_backward)(const ReadoutTask&);
   void (*scatter)(const ScatterTask&);
+  void (*spread)(const SpreadTask&);
+  void (*blend)(const BlendTask&);
+  void (*norm)(const NormTask&);
+  void (*norm_backward)(const NormTask&);
   void (*messages)(const MessageTask&);
   void (*messages_backward)(const MessageTask&);
   void (*contrast)(const ContrastTask&);
@@ -180,8 +226,7 @@ struct CpuKernels {
   TypedKernels fp64;
 };
 
-extern const TypedKernels kAmxKernels;  // for bf16, as the tiles multiply nothing wider
-extern const CpuKernels kAvx512Bf16Kernels;
+extern const TypedKernels kAmxKernels, kAvx512Bf16Kernels;  // for bf16 alone
 extern const CpuKernels kAvx512Kernels;
 extern const CpuKernels kAvx2Kernels;
 extern const CpuKernels kPortableKernels;

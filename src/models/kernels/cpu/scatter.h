@@ -20,9 +20,9 @@ void scatter(const ScatterTask& task) {
       if (task.table == nullptr) continue;
       const Real weight = static_cast<const Real*>(task.weights)[entry];
       Real* const to = static_cast<Real*>(task.table) + task.columns[entry] * width;
-      for (int64_t at = 0; at < width; at += kLanesOf<Real>) {
-        add_to(to + at, weight * load(from + at, width - at), width - at);
-      }
+      for_each_vector<Real>(width, [&](int64_t at, auto left) {
+        add_to(to + at, weight * load(from + at, left), left);
+      });
     }
   }
 }

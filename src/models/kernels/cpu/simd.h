@@ -37,6 +37,15 @@ inline constexpr int64_t kLanesOf = kVectorBytes / sizeof(Value);
 // bf16 is the upper half of an fp32.
 enum class Bf16 : uint16_t {};
 
+template <class Value>
+auto real_of(Value value) {
+  if constexpr (std::is_same_v<Value, Bf16>) {
+    return __builtin_bit_cast(float, static_cast<uint32_t>(value) << 16);
+  } else {
+    return value;
+  }
+}
+
 constexpr int64_t smaller(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
@@ -135,13 +144,13 @@ template <class Value, class Values>
   store(to, load(to, count) + values, count);
 }
 
-// Calls use(at, left) for each vector of `count` values. For whole ones `left` is a constant, so
-// that their loads and stores need no test.
-template <class Real, class Use>
+// Calls use(at, left) for each run of so many vectors among `count` values. For whole ones `left`
+// is a constant, so that their loads and stores need no test.
+template <class Real, int Vectors = 1, class Use>
 [[gnu::always_inline]] inline void for_each_vector(int64_t count, Use use) {
+  constexpr std::integral_constant<int64_t, Vectors * kLanesOf<Real>> kWhole;
   int64_t at = 0;
-  for (; at + kLanesOf<Real> <= count; at += kLanesOf<Real>)
-    use(at, std::integral_constant<int64_t, kLanesOf<Real>>());
+  for (; at + kWhole <= count; at += kWhole) use(at, kWhole);
   if (at < count) use(at, count - at);
 }
 

@@ -13,7 +13,7 @@ struct Bf16Tiles : Bf16Pairs {
   static constexpr int64_t kPadding = kTileSide;
 };
 
-#ifdef __AMX_BF16__
+#ifdef __AVX512BF16__
 
 // In each kernel, since oneDNN may have used the tiles in between.
 inline void shape_tiles() {
