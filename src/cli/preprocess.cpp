@@ -29,6 +29,7 @@ struct PreprocessArguments {
   size_t threads = 0;
   bool no_pairs = false;
   bool json = false;
+  bool check = false;
 };
 
 std::pair<std::string, std::string> name_and_value(std::string_view option,
@@ -68,6 +69,18 @@ size_t cores_for_rank(const World& world) {
   return std::clamp<size_t>(machine / world.local_size(), 1, usable);
 }
 
+// A job that makes the source may make these too, so they need not exist before it does.
+void check_named_files(const PreprocessOptions& options) {
+  if (!std::filesystem::exists(options.source)) return;
+  const auto require = [](std::string_view option, const std::filesystem::path& file) {
+    if (!std::filesystem::exists(file))
+      throw InputError("{}: there is no {}", option, file.string());
+  };
+  for (const auto& named : options.splits.pair_files) require("--pairs", named.second);
+  for (const auto& named : options.splits.fragment_files) require("--fragments", named.second);
+  if (!options.class_file.empty()) require("--class-file", options.class_file);
+}
+
 void run_preprocess(const PreprocessArguments& arguments, World& world) {
   PreprocessOptions options = arguments.options;
   SplitOptions& splits = options.splits;
@@ -90,6 +103,10 @@ void run_preprocess(const PreprocessArguments& arguments, World& world) {
   }
   splits.clone_share = numbers_by_split<double>("--clone-share", arguments.clone_share);
   options.threads = arguments.threads > 0 ? arguments.threads : cores_for_rank(world);
+  if (arguments.check) {
+    check_named_files(options);
+    return;
+  }
 
   preprocess(options, world.communicator());
   if (world.communicator().rank() == 0) {
@@ -175,6 +192,7 @@ void add_preprocess_command(CLI::App& app, World& world) {
   command->add_option("--threads", arguments->threads, "On each rank; by default all its cores")
       ->check(CLI::Range(1, 4096));
   command->add_flag("--json", arguments->json, "Print the summary as one JSON object");
+  command->add_flag("--check", arguments->check, "Only check the options; SOURCE is not read");
   command->footer("Example: magnet preprocess path/to/bcb --out data/bcb");
   command->callback([arguments, &world] { run_preprocess(*arguments, world); });
 }

@@ -9,6 +9,7 @@
 #include "sweep/slots.h"
 #include "sweep/trial.h"
 #include "sweep/validation.h"
+#include "train/config.h"
 
 namespace magnet {
 namespace {
@@ -20,6 +21,7 @@ struct SweepArguments {
   std::vector<std::string> overrides;
   std::string launcher;
   int64_t jobs = 0;
+  bool check = false;
   bool plan = false;
   bool work = false;
   bool collect = false;
@@ -32,6 +34,30 @@ Plan plan_sweep(const SweepFile& file, const Settings& overrides, const SweepFol
   Plan plan = make_plan(file, overrides);
   validate_and_complete(plan);
   return folder.adopt(plan);
+}
+
+// What can be known before the data exists. Writes no file.
+void check_sweep(const SweepArguments& arguments) {
+  const Settings overrides = parse_overrides(arguments.overrides);
+  const SweepFolder folder(overrides);
+  Plan plan = make_plan(read_sweep_file(arguments.file), overrides);
+  for (size_t index = 0; index < plan.candidates.size(); ++index) {
+    try {
+      const TrainConfig config(plan.inherited_settings(index, plan.rungs() - 1));
+      if (plan.seeds.empty()) plan.seeds = {config.seed};
+    } catch (const InputError& error) {
+      if (plan.describe(index).empty()) throw;
+      throw InputError("{}\n  in the trials of {}", error.what(), plan.describe(index));
+    }
+  }
+  if (arguments.json) {
+    const nlohmann::ordered_json size = {
+        {"trials", plan.trials()}, {"candidates", plan.candidates.size()}, {"ranks", plan.ranks}};
+    std::cout << size.dump(2) << '\n';
+  } else {
+    std::cout << fmt::format("{} trial(s) would run in {}, each on {} rank(s)\n", plan.trials(),
+                             folder.path().string(), plan.ranks);
+  }
 }
 
 std::vector<Command> choose_slots(const SweepArguments& arguments, const Plan& plan) {
@@ -86,6 +112,8 @@ void add_sweep_command(CLI::App& app, World& world) {
   command->add_option("sweep", arguments->file, "A YAML sweep file")->required();
   command->add_option("settings", arguments->overrides,
                       "data=DATA out=DIR, and any other key=value that overrides the base config");
+  CLI::Option* check = command->add_flag("--check", arguments->check,
+                                         "Only check the keys and values; DATA need not exist");
   CLI::Option* plan =
       command->add_flag("--plan", arguments->plan, "Only check every trial and store the plan");
   CLI::Option* work = command->add_flag("--work", arguments->work,
@@ -99,6 +127,7 @@ void add_sweep_command(CLI::App& app, World& world) {
                       "The words that start a trial's ranks, such as \"srun --mpi=pmix\"");
   CLI::Option* retry = command->add_flag("--retry", arguments->retry, "Run failed trials again");
   command->add_flag("--json", arguments->json, "Print the state of the sweep as JSON");
+  check->excludes(plan, work, collect);
   work->excludes(plan, collect, jobs, retry);
   collect->excludes(plan, retry);
   command->footer("Example: magnet sweep configs/sweeps/search.yaml data=data/bcb out=runs/search");
@@ -107,7 +136,11 @@ void add_sweep_command(CLI::App& app, World& world) {
       throw InputError(
           "start the sweep alone, and give the ranks of a trial as `ranks` in its file");
     }
-    run_sweep(*arguments);
+    if (arguments->check) {
+      check_sweep(*arguments);
+    } else {
+      run_sweep(*arguments);
+    }
   });
 }
 
