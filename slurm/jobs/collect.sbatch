@@ -7,4 +7,4 @@
 # shellcheck source=slurm/lib/job.sh
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
-resumable "$MAGNET_BUILD/magnet" sweep "$@" --collect
+alone sweep "$@" --collect

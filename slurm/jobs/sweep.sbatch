@@ -7,5 +7,12 @@
 # shellcheck source=slurm/lib/job.sh
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
-resumable "$MAGNET_BUILD/magnet" sweep "$1" ${device:+"$device"} "${@:2}" \
-  --work --launcher "${start_ranks[*]@Q}"
+if [[ -z $contained ]]; then
+  set -- "$@" --launcher "${start_ranks[*]@Q}"
+else
+  # A container has no srun. The worker, which Slurm counts as one task, starts a trial's ranks on
+  # its own node, with an mpirun that must not turn to Slurm.
+  export PRTE_MCA_ras=^slurm PRTE_MCA_plm=^slurm
+  export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+fi
+alone sweep "$1" ${device:+"$device"} "${@:2}" --work

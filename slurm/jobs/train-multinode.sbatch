@@ -8,5 +8,13 @@
 source "${MAGNET_ROOT:?submit this job with slurm/submit}/slurm/lib/job.sh"
 
 # Each start may get other nodes. Their placement and network go into the log first.
-on_ranks doctor ${device:+"$device"}
+placement=()
+for word; do
+  case ${word%%=*} in
+    train.device | train.precision | train.backend | train.share_gpus | train.threads)
+      placement+=("$word")
+      ;;
+  esac
+done
+on_ranks doctor ${device:+"$device"} "${placement[@]}"
 on_ranks train "$1" ${device:+"$device"} "${@:2}"

@@ -7,6 +7,8 @@ source "$MAGNET_ROOT/launch/common.sh"
 note_stop_signals # at once, as modules can take long to load
 # shellcheck source=slurm/lib/settings.sh
 source "$MAGNET_ROOT/slurm/lib/settings.sh"
+# shellcheck source=slurm/lib/commands.sh
+source "$MAGNET_ROOT/slurm/lib/commands.sh"
 
 # The last task of an array has the array's own number, which to scontrol means all of them.
 job=$SLURM_JOB_ID
@@ -19,25 +21,47 @@ threads=${SLURM_CPUS_PER_TASK:-1}
 export OMP_NUM_THREADS=$threads MKL_NUM_THREADS=$threads
 configure_open_mpi slot
 
-# Both launchers take the number of ranks from the allocation.
-if [[ $launcher == srun ]]; then
-  # Not every version of srun inherits the CPUs of a task. Once a rank has ended, the rest get half
-  # a minute: killed at once, they would hide its exit status behind their own.
-  start_ranks=(srun --mpi=pmix "--cpus-per-task=$threads" --kill-on-bad-exit=0 --wait=30)
-else
-  start_ranks=("$(<"$MAGNET_BUILD/mpiexec.path")")
-  if ((SLURM_JOB_NUM_NODES > 1)); then
-    start_ranks=("$MAGNET_ROOT/launch/mpirun-across-hosts.sh" "${start_ranks[@]}")
-  fi
+# Not `gpu`, which is also set in a job that preprocesses, and not where options ask for GPUs.
+has_gpus=${SLURM_GPUS_PER_NODE:-}${SLURM_JOB_GPUS:-}
+choose_commands "$has_gpus" "$SLURM_JOB_NUM_NODES" "$threads"
+choose_lone_command "$has_gpus" $((threads * ${SLURM_NTASKS_PER_NODE:-1}))
+
+# PMIx's other stores are files of the host, in a layout that changes with its version.
+[[ -z $contained ]] || export PMIX_MCA_gds=${PMIX_MCA_gds:-hash}
+if [[ $container_runtime == pyxis ]]; then
+  # Enroot brings in the driver only on request, and fails at that on a node without one.
+  export NVIDIA_VISIBLE_DEVICES=void NVIDIA_DRIVER_CAPABILITIES=compute,utility
+  [[ -z $has_gpus ]] || NVIDIA_VISIBLE_DEVICES=all
 fi
 
 # With GPUs paid for, falling back to the CPU must be an error.
 # shellcheck disable=SC2034 # for the batch scripts
 device=${gpu:+train.device=cuda}
 
+# sparing_helpers SRUN ARGS...
+# srun would pass USR2 to every process of the step, and so kill the one that serves Apptainer's
+# image. It goes to this node's tasks instead: one rank that is told to stop tells the others.
+sparing_helpers() {
+  trap : USR1 TERM INT HUP
+  trap signal_tasks USR2
+  "$@" &
+  step=$!
+  while kill -0 "$step" 2>/dev/null; do wait "$step" || :; done
+  wait "$step"
+}
+
+signal_tasks() {
+  local pid step_id task tasks=()
+  while read -r pid _ step_id task _; do
+    [[ ! $step_id.$task =~ ^[0-9]{1,9}\.[0-9]+$ ]] || tasks+=("$pid")
+  done < <(scontrol listpids "$SLURM_JOB_ID" 2>/dev/null)
+  kill -USR2 "${tasks[@]:-${step:-}}" 2>/dev/null || :
+}
+
 # resumable COMMAND...: returns if the command succeeds, and else ends or requeues the job.
 resumable() {
   local status=0
+  [[ $1 != srun || ! $container_runtime =~ apptainer|singularity ]] || set -- sparing_helpers "$@"
   supervise "$@" || status=$?
   ((status != 0)) || return 0
   # After a signal any status may come back, and a real error will recur without one.
@@ -57,6 +81,10 @@ resumable() {
 }
 
 # on_ranks ARGS...: runs `magnet ARGS...` on all the job's ranks.
-on_ranks() { resumable "${start_ranks[@]}" "$MAGNET_BUILD/magnet" "$@"; }
+on_ranks() { resumable "${start_ranks[@]}" "$program" "$@"; }
 
-report "start $((restarts + 1)) on $SLURM_JOB_NODELIST, with $launcher"
+# alone ARGS...: runs it as one process.
+alone() { resumable "${start_alone[@]}" "$program" "$@"; }
+
+report "start $((restarts + 1)) on $SLURM_JOB_NODELIST," \
+  "with $launcher${container_image:+ in $container_image}"

@@ -15,14 +15,24 @@ fi
 source "$MAGNET_ROOT/launch/common.sh"
 # shellcheck source=slurm/lib/settings.sh
 source "$MAGNET_ROOT/slurm/lib/settings.sh"
+# shellcheck source=slurm/lib/commands.sh
+source "$MAGNET_ROOT/slurm/lib/commands.sh"
+# shellcheck source=slurm/lib/rehearsal.sh
+source "$MAGNET_ROOT/slurm/lib/rehearsal.sh"
 export MAGNET_ROOT
 
 # take_options WORD...: moves the leading options to `options`, and the rest to `arguments`.
 # Some stand in for a setting of the site, and so hold for every job of a chain.
 take_options() {
-  options=()
+  options=() arguments=() dry_run='' checking=1
+  local word
+  for word; do # wherever it stands, so that it can be added to the end of a command
+    if [[ $word == --dry-run ]]; then dry_run=1; else arguments+=("$word"); fi
+  done
+  set -- "${arguments[@]}"
   while [[ ${1:-} == -* ]]; do
     case $1 in
+      --no-checks) checking='' ;;
       --account=*) account=${1#*=} ;;
       --partition=*) partition=${1#*=} ;;
       --ntasks-per-node=*) ranks_per_node=${1#*=} ;;
@@ -32,8 +42,13 @@ take_options() {
     shift
   done
   [[ $ranks_per_node =~ ^[1-9][0-9]*$ ]] || refuse "--ntasks-per-node takes a positive number"
-  # shellcheck disable=SC2034
   arguments=("$@")
+}
+
+# asks_for_nodes: whether the options ask for more than one node, or allow it.
+asks_for_nodes() {
+  local words=" ${sbatch_options[*]} ${options[*]}"
+  [[ $words =~ .*\ (--nodes[=\ ]|-N\ ?)([^ ]+) && ! ${BASH_REMATCH[2]} =~ ^1(-1)?$ ]]
 }
 
 # enqueue JOB [SBATCH_OPTION...] -- ARGUMENT...
@@ -55,7 +70,6 @@ enqueue() {
   local logs=$log_folder
   [[ $logs == /* ]] || logs=$PWD/$logs
   [[ $logs != *\\* ]] || refuse "Slurm cannot number logs in a path with a backslash: $logs"
-  mkdir -p "$logs"
 
   local words=(
     --parsable --export=ALL "--job-name=$job" "--output=${logs//%/%%}/$log" --open-mode=append
@@ -69,11 +83,32 @@ enqueue() {
     words+=("$1")
     shift
   done
-  job_id=$(sbatch "${words[@]}" "$MAGNET_ROOT/slurm/jobs/$job.sbatch" "${@:2}")
+  local batch=("$MAGNET_ROOT/slurm/jobs/$job.sbatch" "${@:2}")
+  if [[ -n $rehearsing ]]; then
+    rehearse "$job" "$gpus" "${cpus_per_rank:-$cpus}" "${words[@]}" -- "${batch[@]}"
+    return
+  fi
+
+  mkdir -p "$logs"
+  job_id=$(sbatch "${words[@]}" "${batch[@]}")
   job_id=${job_id%%;*} # a cluster's name may follow
   [[ -n $job_id ]] || exit 0 # --test-only
   submitted+=("$job_id")
   say "$job: job $job_id"
+}
+
+# submit_jobs COMMAND...: COMMAND calls `enqueue`. It runs twice, and submits only the second time.
+submit_jobs() {
+  rehearsing=1
+  "$@"
+  if [[ -n $dry_run ]]; then
+    printf '%s\n' "${rehearsed[@]}"
+    say "dry run: nothing was submitted"
+    return
+  fi
+  rehearsing=''
+  "$@"
+  printf '%s\n' "${submitted[@]}"
 }
 
 # Half a chain is of no use, so if Slurm refuses a job, those before it are withdrawn.

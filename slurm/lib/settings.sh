@@ -1,26 +1,32 @@
 # shellcheck shell=bash
-# Reads and checks the site's settings, loads its modules and chooses the build.
+# Reads and checks the site's settings, and loads its modules.
 
-# shellcheck source=slurm/site.sh
-source "$MAGNET_ROOT/slurm/site.sh"
+# shellcheck source=slurm/lib/site_checks.sh
+source "$MAGNET_ROOT/slurm/lib/site_checks.sh"
+
+# No setting comes from the environment, and an edited site.sh may lack the newer ones.
+unset -v "${SITE_WORDS[@]}" "${SITE_LISTS[@]}"
+for name in "${SITE_WORDS[@]}"; do declare "$name="; done
+for name in "${SITE_LISTS[@]}"; do declare -a "$name=()"; done
+mpi=pmix
 
 if [[ -n ${MAGNET_SITE:-} ]]; then
   [[ -f $MAGNET_SITE ]] || refuse "MAGNET_SITE names $MAGNET_SITE, which is not a file"
   [[ $MAGNET_SITE == /* ]] || MAGNET_SITE=$PWD/$MAGNET_SITE
-  set +u # a site's own set-up scripts often read unset variables
-  # shellcheck source=/dev/null
-  source "$MAGNET_SITE"
-  set -u
 fi
+site_files=("$MAGNET_ROOT/slurm/site.sh" ${MAGNET_SITE:+"$MAGNET_SITE"})
 
-[[ $launcher == srun || $launcher == mpirun ]] ||
-  refuse "the site's launcher must be srun or mpirun, not '$launcher'"
-for name in ranks_per_node ${cpus_per_rank:+cpus_per_rank} save_seconds sweep_at_once; do
-  [[ ${!name} =~ ^[1-9][0-9]*$ ]] ||
-    refuse "the site's $name must be a positive number, not '${!name}'"
+for site_file in "${site_files[@]}"; do
+  check_site_text "$site_file"
+  set +u # a site's own set-up scripts often read unset variables
+  trap 'refuse "a command in $site_file has failed; a setting is NAME=VALUE, with no spaces"' ERR
+  # shellcheck source=slurm/site.sh
+  source "$site_file"
+  trap - ERR
+  set -u
 done
-[[ $max_requeues =~ ^(0|[1-9][0-9]*)$ ]] ||
-  refuse "the site's max_requeues must be a number, not '$max_requeues'"
+check_site_names "${site_files[@]}"
+check_site_values
 
 if [[ ${#modules[@]} -gt 0 ]]; then
   command -v module >/dev/null ||
@@ -29,6 +35,3 @@ if [[ ${#modules[@]} -gt 0 ]]; then
   module load "${modules[@]}" >&2 || refuse "cannot load the modules ${modules[*]}"
   set -u
 fi
-
-# The login node's own hardware says nothing about the compute nodes'.
-if [[ -n $gpu ]]; then choose_build cuda; else choose_build cpu; fi

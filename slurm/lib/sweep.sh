@@ -1,6 +1,14 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # queue.sh sets those
-# Plans a sweep and submits its jobs. Needs queue.sh.
+# Plans a sweep and submits its jobs. Needs queue.sh and checks.sh.
+
+# is_sweep_file FILE: it has a key of a sweep file, and is no config in which that word occurs.
+is_sweep_file() {
+  local keys='base|set|variants|grid|random|samples|sample_seed|seeds|ranks|halving'
+  LC_ALL=C grep -qsE "^([^#]*[^[:alnum:]_.#])?($keys)[\"']?[[:space:]]*:" "$1" || return 1
+  choose_checker
+  ! "${local_magnet[@]}" train --check "$1" data=any out=any &>/dev/null
+}
 
 # number_in JSON KEY: the first value of that key.
 number_in() {
@@ -8,19 +16,29 @@ number_in() {
   echo "${BASH_REMATCH[1]}"
 }
 
-# submit_sweep SWEEP.yaml ARGS...: leaves the number of the collecting job in `job_id`.
-submit_sweep() {
-  local ranks_per_node=$ranks_per_node
-  local plan trials ranks word settings=()
-  plan=$("$MAGNET_BUILD/magnet" sweep "$@" --plan --json) # checks every trial
-  trials=$(number_in "$plan" trials)
-  ranks=$(number_in "$plan" ranks)
-  for word; do [[ $word == --retry ]] || settings+=("$word"); done # planning has acted on it
+# size_sweep --check|--plan SWEEP.yaml ARGS...: sets `trials`, and a trial's `ranks` and `nodes`.
+# Both check every trial. --plan checks them against the data too, and stores the plan.
+size_sweep() {
+  ask_magnet sweep "${@:2}" "$1" --json
+  trials=$(number_in "$answer" trials)
+  ranks=$(number_in "$answer" ranks)
 
   # A worker has room for one trial, spread evenly over as few nodes as hold it.
-  local nodes=$(((ranks + ranks_per_node - 1) / ranks_per_node))
+  nodes=$(((ranks + ranks_per_node - 1) / ranks_per_node))
   ((ranks % nodes == 0)) || refuse "a trial's $ranks ranks do not divide among $nodes nodes"
-  ranks_per_node=$((ranks / nodes))
+  [[ -z $contained ]] || ((nodes == 1)) ||
+    refuse "in a container a trial must fit on one node, and $ranks ranks need $nodes"
+}
+
+# enqueue_sweep SWEEP.yaml ARGS...: leaves the number of the collecting job in `job_id`.
+enqueue_sweep() {
+  if [[ -z $rehearsing ]]; then
+    size_sweep --plan "$@"
+  elif [[ -z $checking ]]; then
+    size_sweep --check "$@"
+  fi
+  local ranks_per_node=$((ranks / nodes)) word settings=()
+  for word; do [[ $word == --retry ]] || settings+=("$word"); done # planning has acted on it
 
   # A worker runs many trials, so the array need not be as long as the sweep, which sites forbid.
   # Its second half waits behind the throttle, and takes over from workers that are lost.

@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from machine import wait_until
+from machine import require, require_root_and, wait_until
 
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "srun", "scontrol", "scancel", "squeue")
 CPUS = 4  # whatever the machine has: `config_overrides` makes Slurm believe it
@@ -150,6 +150,7 @@ class Cluster:
 
 @contextmanager
 def running_cluster():
+    require_root_and(*PROGRAMS)
     with ExitStack() as stack:
         # Not under pytest's folder, whose path is too long for the sockets.
         folder = Path(tempfile.mkdtemp(prefix="slurm-"))
@@ -177,5 +178,6 @@ def running_cluster():
             lambda: "State=IDLE " in cluster.run("scontrol", "show", "node", check=False),
             explain=cluster.daemon_logs,
         )
+        require("pmix" in cluster.run("srun", "--mpi=list"), "this Slurm has no PMIx plugin")
         stack.callback(cluster.cancel_all)
         yield cluster

@@ -1,95 +1,24 @@
 """The scripts of slurm/, against a real Slurm."""
 
-import csv
 import json
 import os
 import re
-import shutil
 import signal
-import subprocess
 
 import pytest
-from machine import processes_of, require, require_root_and, wait_until
-from program import BUILD, ROOT
+from machine import processes_of, wait_until
 from runs import SMALL, last_checkpoint, losses, printed_types, steps_logged, train, train_arguments
-from slurm_cluster import CPUS, PROGRAMS, running_cluster
+from slurm_cluster import CPUS, running_cluster
+from slurm_user import AWKWARD, CONFIG, CORPUS, ENDLESS, User, read_results, write_sweep
 
 from kill_and_resume import rank_pids
 
-CONFIG = ROOT / "tests/e2e/config.yaml"
-CORPUS = ROOT / "examples/corpus"
-AWKWARD = """it's "a b", $HOME `id` 5%j;*"""
-ENDLESS = "train.max_steps=1000000"
 LAUNCHERS = ("srun", "mpirun")
-
-
-class User:
-    """Works in a folder with an awkward name, which also holds the checkout and the build."""
-
-    def __init__(self, cluster, home):
-        self.cluster, self.home, self.run = cluster, home, home / "run"
-        self.variables = {"MAGNET_SITE": "site.sh", "MAGNET_BUILD": "build"}
-        for name in ("launch", "slurm"):
-            shutil.copytree(ROOT / name, home / "checkout" / name)
-        (home / "build").symlink_to(BUILD)
-        self.configure("ranks_per_node=2", "cpus_per_rank=1")
-        self.configure("export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm")  # stay off the network
-
-    def configure(self, *lines):
-        with (self.home / "site.sh").open("a") as site:
-            print(*lines, sep="\n", file=site)
-
-    def call(self, script, *words, status=0):
-        result = subprocess.run(
-            [self.home / "checkout/slurm" / script, *map(str, words)],
-            cwd=self.home,
-            env={**self.cluster.environment, **self.variables},
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert result.returncode == status, result.stderr
-        return result
-
-    def submit(self, *words, script="submit"):
-        return self.call(script, *words).stdout.split()
-
-    def start_training(self, data, *options, settings=()):
-        (job,) = self.submit(*options, *train_arguments(data, self.run, ENDLESS, *settings))
-        self.await_step(3)
-        return job
-
-    def await_step(self, step):
-        wait_until(lambda: steps_logged(self.run) >= step, explain=self.log)
-
-    def warn(self, job):
-        """Sends what Slurm sends before the time limit."""
-        self.cluster.run("scancel", "--batch", "--signal=USR2", job)
-
-    def state_once_stopped(self, job):
-        def state():
-            return self.cluster.show(job)["JobState"]
-
-        passing = ("RUNNING", "SIGNALING", "COMPLETING", "REQUEUED")
-        wait_until(lambda: state() not in passing, explain=self.log)
-        return state()
-
-    def await_requeue(self, job):
-        assert self.state_once_stopped(job) == "PENDING", self.log()
-
-    def log(self, job="*"):
-        return "".join(path.read_text() for path in sorted(self.home.rglob(f"logs/*-{job}.log")))
-
-    def outcomes(self, *jobs):
-        self.cluster.drain()
-        return [task["JobState"] for job in jobs for task in self.cluster.tasks(job)]
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    require_root_and(*PROGRAMS)
     with running_cluster() as running:
-        require("pmix" in running.run("srun", "--mpi=list"), "this Slurm has no PMIx plugin")
         yield running
 
 
@@ -105,20 +34,6 @@ def weights(run):
 
 def with_budget(steps):
     return re.sub(r"max_steps: \d+", f"max_steps: {steps}", CONFIG.read_text())
-
-
-def write_sweep(folder, rates, **sections):
-    fixed = dict(setting.split("=") for setting in SMALL)
-    if "halving" in sections:
-        del fixed["train.max_steps"]
-    sweep = {"base": str(CONFIG), "set": fixed, "grid": {"optimizer.learning_rate": rates}}
-    (folder / "sweep.yaml").write_text(json.dumps(sweep | sections))
-    return "sweep.yaml"
-
-
-def read_results(folder):
-    with (folder / "results.csv").open() as table:
-        return list(csv.DictReader(table))
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
@@ -156,9 +71,35 @@ def test_a_failed_stage_cancels_the_later_ones(user):
 
 def test_a_pipeline_that_slurm_refuses_in_part_is_withdrawn(user):
     user.configure("sbatch_options=(--hold)")
-    result = user.call("pipeline", "--constraint=unknown", CORPUS, CONFIG, "work", status=1)
-    assert "preprocess: job" in result.stderr
+    words = ("--no-checks", "--constraint=unknown", CORPUS, CONFIG, "work")
+    assert "preprocess: job" in user.call("pipeline", *words, status=1).stderr
     assert not user.cluster.queued()
+
+
+@pytest.mark.parametrize(
+    "option", ["--constraint=unknown", "--partition=nowhere", "--tiem=5", "--time=soon"]
+)
+def test_slurm_is_asked_about_every_stage_before_the_first_is_submitted(user, option):
+    complaint = user.call("pipeline", option, CORPUS, CONFIG, "work", status=2).stderr
+    assert "Slurm would refuse" in complaint and ": job " not in complaint
+
+
+def test_a_job_may_wait_for_a_drained_node(user):
+    node = f"NodeName={user.cluster.run('sinfo', '--noheader', '--format=%N').strip()}"
+    user.cluster.run("scontrol", "update", node, "State=DRAIN", "Reason=test")
+    try:
+        (job,) = user.submit("doctor")
+        assert user.cluster.show(job)["JobState"] == "PENDING"
+    finally:
+        user.cluster.run("scontrol", "update", node, "State=RESUME")
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"), [("mpi=pmxi", "srun has no --mpi=pmxi"), ("gpu=a10", "gpu:fake:2")]
+)
+def test_slurm_is_asked_what_it_offers(user, line, complaint):
+    user.configure(line)
+    assert complaint in user.call("submit", "doctor", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -170,7 +111,7 @@ def test_a_pipeline_that_slurm_refuses_in_part_is_withdrawn(user):
         (("submit", "train-multinode", CONFIG, "data=d"), "add out=FOLDER"),
         (("submit", "sweep", CONFIG, "data=d", "out=r"), "unknown key"),
         (("submit", "-N", "2", "doctor"), "long form"),
-        (("submit", "trian"), "usage"),
+        (("submit", "trian"), "there is no job 'trian'"),
     ],
 )
 def test_a_mistake_is_found_before_anything_is_submitted(user, words, complaint):
@@ -182,7 +123,8 @@ def test_a_mistake_is_found_before_anything_is_submitted(user, words, complaint)
 def test_the_site_file_shapes_the_jobs(user):
     user.configure("account=lab", "partition=graceful", "cpu_partition=main", "gpu=fake")
     user.configure("cpus_per_rank=2", "sbatch_options=(--hold --time=7)")
-    jobs = user.submit("--ntasks-per-node=1", "--time=9", CORPUS, CONFIG, "w", script="pipeline")
+    options = ("--no-checks", "--ntasks-per-node=1", "--time=9")
+    jobs = user.submit(*options, CORPUS, CONFIG, "w", script="pipeline")
     keys = ("Account", "Partition", "TresPerNode", "NumTasks", "CPUs/Task", "TimeLimit")
     assert [[user.cluster.show(job).get(key) for key in keys] for job in jobs[:2]] == [
         ["lab", "main", None, "1", "2", "00:07:00"],
@@ -192,13 +134,14 @@ def test_the_site_file_shapes_the_jobs(user):
 
 def test_only_a_rank_with_a_gpu_gets_more_cores_by_default(user):
     user.configure("cpus_per_rank=", "gpu=fake", 'sbatch() { echo "$*" >&2; echo 1; }')
-    requests = user.call("pipeline", CORPUS, CONFIG, "w").stderr
+    requests = user.call("pipeline", "--no-checks", CORPUS, CONFIG, "w").stderr
     assert re.findall(r"--cpus-per-task=(\d+)", requests) == ["2", "6", "6"]
 
 
 def test_a_job_that_was_given_gpus_does_not_fall_back_to_the_cpu(user, example_data):
     user.configure("gpu=any", "export CUDA_VISIBLE_DEVICES=-1", "launcher=mpirun")
-    jobs = user.submit("train", CONFIG, f"data={example_data}", "out=run", "train.max_steps=1")
+    settings = (f"data={example_data}", "out=run", "train.max_steps=1")
+    jobs = user.submit("--no-checks", "train", CONFIG, *settings)
     assert user.outcomes(*jobs) == ["FAILED"]
     assert "CUDA" in user.log()
 
