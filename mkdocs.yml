@@ -37,6 +37,7 @@ nav:
   - Using magnet:
       - docs/data.md
       - docs/training.md
+      - docs/objectives.md
       - docs/evaluation.md
       - docs/scanning.md
       - docs/sweeps.md

@@ -24,7 +24,7 @@ model:
   gate_bias: 3
 
 loss:
-  name: infonce
+  name: circle
 
 optimizer:
   learning_rate: 0.004

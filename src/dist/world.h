@@ -7,9 +7,6 @@
 
 namespace magnet {
 
-// Whether mpirun or srun started this process as a rank.
-bool started_by_launcher();
-
 // The processes of one job. Under mpirun or srun it starts MPI; without a launcher it is this
 // process alone and MPI is never touched. A program has one.
 class World {

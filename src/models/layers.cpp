@@ -77,7 +77,7 @@ Dropout::Dropout(double share, int64_t width, uint64_t seed, const Placement& pl
 
 at::Tensor Dropout::add(const at::Tensor& residual, const at::Tensor& x,
                         const at::Tensor& masks) const {
-  if (!windows_.defined() || !masks.defined()) return residual + x;
+  if (!drops(masks)) return residual + x;
   return masked_sum(residual, x, scale_, windows_, masks);
 }
 

@@ -75,6 +75,8 @@ class Dropout {
   // residual + Dropout(x). Without `masks`, nothing is dropped.
   at::Tensor add(const at::Tensor& residual, const at::Tensor& x, const at::Tensor& masks) const;
 
+  bool drops(const at::Tensor& masks) const { return windows_.defined() && masks.defined(); }
+
  private:
   at::Tensor windows_;  // [kDropoutMasks, width] of 0 and 1
   double scale_;

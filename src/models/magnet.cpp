@@ -23,19 +23,23 @@ class SelfAttentionBlock {
         ffn_(parameters, "self.ffn", shape.width, shape.ffn_width),
         ffn_dropout_(shape.dropout, shape.width, mix(seed, 2), placement) {}
 
-  // `equal` may say which rows of h are the same, so that attention computes them once.
+  // `equal` may say which rows of h are the same, so that they are computed once.
   at::Tensor operator()(at::Tensor h, const GraphBatch& batch,
                         const std::optional<EqualNodes>& equal) const {
-    const at::Tensor attended =
-        equal ? attend_among(*equal, h) : attention_(norm_(h), batch.attention);
+    if (equal && !ffn_dropout_.drops(batch.dropout_masks)) {
+      h = equal->merge(h);
+      h = h + attend_among(*equal, h);
+      return equal->spread(h + ffn_(h));
+    }
+    const at::Tensor attended = equal ? equal->spread(attend_among(*equal, equal->merge(h)))
+                                      : attention_(norm_(h), batch.attention);
     h = attention_dropout_.add(h, attended, batch.dropout_masks);
     return ffn_dropout_.add(h, ffn_(h), batch.dropout_masks);
   }
 
  private:
-  at::Tensor attend_among(const EqualNodes& equal, const at::Tensor& h) const {
-    const AttentionPlan plan = AttentionPlan::within(equal.graphs(), /*grouped=*/false);
-    return equal.spread(attention_(norm_(equal.merge(h)), plan));
+  at::Tensor attend_among(const EqualNodes& equal, const at::Tensor& classes) const {
+    return attention_(norm_(classes), AttentionPlan::within(equal.graphs(), /*grouped=*/false));
   }
 
   LayerNorm norm_;
@@ -65,15 +69,31 @@ class CrossAttentionBlock {
   }
 
   at::Tensor operator()(const Encodings& encodings, const PairBatch& batch) const {
-    return encodings.projections.empty() ? gathered(encodings.states, batch)
-                                         : in_place(encodings, batch);
+    if (const auto equal = EqualNodes::find(encodings.states, batch.sources.rows, batch.graphs))
+      return equal->spread(among(*equal, encodings, equal->merge(batch.sources.rows)));
+    return encodings.projections.empty()
+               ? gathered(nodes_of_pairs(encodings.states, batch), batch.attention)
+               : in_place(encodings, batch);
   }
 
  private:
-  at::Tensor gathered(const at::Tensor& states, const PairBatch& batch) const {
-    const at::Tensor h = nodes_of_pairs(states, batch);
-    const at::Tensor message = ffn_(attention_(norm_(h), batch.attention));
-    return gate_(message, h, gate_.hidden_side(h));
+  at::Tensor gathered(const at::Tensor& h, const AttentionPlan& plan) const {
+    return gate_(ffn_(attention_(norm_(h), plan)), h, gate_.hidden_side(h));
+  }
+
+  // For one node of each class, whose encodings are in those `rows`.
+  at::Tensor among(const EqualNodes& equal, const Encodings& encodings,
+                   const at::Tensor& rows) const {
+    const AttentionPlan plan = AttentionPlan::across_halves(equal.graphs(), /*grouped=*/false);
+    const std::vector<at::Tensor>& kept = encodings.projections;
+    if (kept.empty()) return gathered(encodings.states.index_select(0, rows), plan);
+    const at::Tensor faced = plan.keys(rows);
+    const at::Tensor message =
+        ffn_(attention_({kept[0].index_select(0, rows), kept[1].index_select(0, faced),
+                         kept[2].index_select(0, faced)},
+                        plan, nullptr));
+    const Sources sources{rows, {}, {}};
+    return gate_(message, encodings.states, kept[3], &sources);
   }
 
   at::Tensor in_place(const Encodings& encodings, const PairBatch& batch) const {

@@ -86,6 +86,7 @@ struct Lesson {
   int64_t accumulate = 1;
   int rank = 0;
   int ranks = 1;
+  bool model_matches = true;  // or else scores a pair by its embeddings
 
   int64_t step_size() const { return batch_size * accumulate; }
   uint64_t dropout_seed(const Turn& turn) const {

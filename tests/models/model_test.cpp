@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 #include <gtest/gtest.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -213,6 +214,23 @@ TEST_F(OnExample, KeptProjectionsChangeNoScore) {
   const PairBatch& batch = pass.matches[0].pairs;
   EXPECT_TRUE(
       model.match({states, model.project(states)}, batch).equal(model.match({states}, batch)));
+}
+
+TEST_F(OnExample, MergingEqualNodesInScoringChangesNoScore) {
+  // Statements that have only a kind are often equal.
+  const TrainConfig plain = config_with({"model.statement_tokens=false", "model.gcn_layers=1"});
+  const Detector other(plain.model, detector.vocabulary, 1, {});
+  const Packer reader(data, other.vocabulary, plain.model->inputs());
+  const Pass pass = prepare_pass(Feeder(reader, {}), {pairs}, std::nullopt);
+  const PairBatch& batch = pass.matches[0].pairs;
+  const Model& model = *other.model;
+  const at::Tensor states = model.encode(pass.graphs), each_node = model.match({states}, batch);
+  EXPECT_FALSE(EqualNodes::find(states, batch.sources.rows, batch.graphs));
+
+  const at::NoGradGuard no_gradients;
+  ASSERT_TRUE(EqualNodes::find(states, batch.sources.rows, batch.graphs));
+  EXPECT_TRUE(model.match({states}, batch).allclose(each_node, 0, 1e-6));
+  EXPECT_TRUE(model.match({states, model.project(states)}, batch).allclose(each_node, 0, 1e-6));
 }
 
 TEST_F(OnExample, ASavedModelScoresAsBefore) {

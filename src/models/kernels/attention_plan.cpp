@@ -87,6 +87,7 @@ AttentionPlan::AttentionPlan(const Segments& graphs, int64_t partner_distance, b
     Group all(count);
     std::iota(all.begin(), all.end(), 0);
     calls_.push_back({graphs, is_within() ? graphs : segments_of(all, partner_distance)});
+    if (graphs.counts.defined()) calls_[0].keys.counts = keys(graphs.counts);
     return;
   }
 

@@ -1,11 +1,12 @@
 #include "models/kernels/equal_nodes.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include <bit>
 #include <span>
-#include <unordered_map>
 
+#include "base/hash.h"
 #include "base/random.h"
 #include "models/kernels/gather.h"
 #include "models/kernels/upload.h"
@@ -56,20 +57,40 @@ std::optional<EqualNodes> EqualNodes::find(const SparseMatrix& features,
   return EqualNodes(colours_of(features, adjacency, layers), graphs);
 }
 
+std::optional<EqualNodes> EqualNodes::find(const at::Tensor& states, const at::Tensor& rows,
+                                           const Segments& graphs) {
+  if (!states.is_cpu() || at::GradMode::is_enabled()) return std::nullopt;
+  TORCH_CHECK(states.is_contiguous());
+  const auto* const first = static_cast<const char*>(states.const_data_ptr());
+  const size_t bytes = states.size(1) * states.element_size();
+  std::vector<uint64_t> colours;
+  colours.reserve(rows.numel());
+  for (const int64_t row : std::span(rows.const_data_ptr<int64_t>(), rows.numel()))
+    colours.push_back(hash_bytes({first + row * bytes, bytes}));
+  EqualNodes equal(colours, graphs);
+  constexpr double kMostKept = 0.93;
+  if (equal.graphs_.offsets.back() > kMostKept * graphs.offsets.back()) return std::nullopt;
+  return equal;
+}
+
 EqualNodes::EqualNodes(const std::vector<uint64_t>& colours, const Segments& graphs) {
   std::vector<int32_t> first_members, class_of_node, counts;
   std::vector<int32_t> offsets = {0};
-  std::unordered_map<uint64_t, int32_t> classes;
+  constexpr int32_t kFree = -1;
+  std::vector<int32_t> slots;  // an open hash table of classes, which allocates nothing for each
   for (int64_t graph = 0; graph < graphs.count(); ++graph) {
-    classes = {};
+    slots.assign(std::bit_ceil<size_t>(size_t{2} * graphs.length(graph)), kFree);
     for (int32_t node = graphs.offsets[graph]; node < graphs.offsets[graph + 1]; ++node) {
-      const auto [found, is_new] = classes.try_emplace(colours[node], first_members.size());
-      if (is_new) {
+      size_t slot = colours[node] & (slots.size() - 1);
+      while (slots[slot] != kFree && colours[first_members[slots[slot]]] != colours[node])
+        slot = (slot + 1) & (slots.size() - 1);
+      if (slots[slot] == kFree) {
+        slots[slot] = static_cast<int32_t>(first_members.size());
         first_members.push_back(node);
         counts.push_back(0);
       }
-      class_of_node.push_back(found->second);
-      ++counts[found->second];
+      class_of_node.push_back(slots[slot]);
+      ++counts[slots[slot]];
     }
     offsets.push_back(static_cast<int32_t>(first_members.size()));
   }

@@ -11,13 +11,18 @@ namespace magnet {
 // They leave it with the same state, whatever its weights, so one row can stand for all of them.
 // Code repeats itself, and long functions most, where attention is dearest.
 //
-// That holds only for the GCN's own result. Dropout, or anything else that tells nodes apart by
-// their place, ends it.
+// Attention and layers that take each row alone keep them equal. Dropout, or anything else that
+// tells nodes apart by their place, ends it.
 class EqualNodes {
  public:
   // For a GCN with so many layers. Empty on a device whose attention cannot weight a key.
   static std::optional<EqualNodes> find(const SparseMatrix& features, const SparseMatrix& adjacency,
                                         const Segments& graphs, int64_t layers);
+
+  // Among the `rows` of `states`, by their values. Empty if too few are equal to pay for merging,
+  // and where gradients are kept, which would all go to one node of a class.
+  static std::optional<EqualNodes> find(const at::Tensor& states, const at::Tensor& rows,
+                                        const Segments& graphs);
 
   // From a row for each node to a row for each class of equal ones, and back.
   at::Tensor merge(const at::Tensor& nodes) const;

@@ -3,6 +3,8 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "models/inputs/dealing.h"
 #include "models/kernels/linear.h"
@@ -132,8 +134,10 @@ std::unique_ptr<Work> pack_contrast(const ContrastConfig& config, const GroupedB
   for (const Instance& instance : batch.instances)
     work->digest += mix(instance.fragment, instance.copy);
 
-  const std::vector<int32_t> own =
+  std::vector<int32_t> own =
       places_of_rank(batch.instances, feeder.packer(), lesson.costs, lesson.rank, lesson.ranks);
+  // In the order of the shards, so that each is opened once.
+  std::ranges::stable_sort(own, {}, [&](int32_t place) { return batch.instances[place].fragment; });
   int64_t waiting = 0;  // nodes of the passes from first_kept on
   for (size_t first = 0; first < own.size();) {
     std::vector<Instance> some;

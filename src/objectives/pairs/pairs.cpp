@@ -86,12 +86,18 @@ class PairObjective final : public Objective {
   std::unique_ptr<Work> pack(std::span<const Pair> pairs, const Turn& turn,
                              const PassLimits& limits) const {
     const uint64_t matching_seed = mix(mix(lesson_.seed, kMatchingStream), turn.step);
-    const IsMatched is_matched = [&](const Pair& pair) {
-      return turn.step > loss_.embedding_steps &&
-             Random(mix(mix(matching_seed, pair.a), pair.b)).fraction() < loss_.matched_share;
-    };
     auto work = std::make_unique<PairWork>();
     work->loss = loss_;
+    bool matches = turn.step > loss_.embedding_steps;
+    // Its match would give the same cosines, but pool a fragment again for each of its pairs.
+    if (matches && !lesson_.model_matches && loss_.matched_share == 1) {
+      matches = false;
+      work->loss.embedding_weight += 1;
+    }
+    const IsMatched is_matched = [&](const Pair& pair) {
+      return matches &&
+             Random(mix(mix(matching_seed, pair.a), pair.b)).fraction() < loss_.matched_share;
+    };
     work->pairs = pairs.size();
     for (const Pair& pair : pairs) work->digest += mix(pair.a, pair.b);
     const Packer& packer = lesson_.feeder.packer();
@@ -104,7 +110,7 @@ class PairObjective final : public Objective {
            plan_passes(share, packer, limits.pass_nodes, limits.pass_nodes * limits.encoded_passes,
                        is_matched)) {
         work->passes.push_back(prepare_pass(lesson_.feeder, plan, lesson_.dropout_seed(turn),
-                                            loss_.embedding_weight > 0, is_matched));
+                                            work->loss.embedding_weight > 0, is_matched));
       }
     }
     return work;

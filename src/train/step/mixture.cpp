@@ -19,9 +19,9 @@ Mixture::Mixture(const TrainConfig& config, std::span<const TrainingSet> sets,
   for (const TrainingSet& set : sets) {
     const uint64_t seed = parts_.empty() ? config.seed : mix(config.seed, parts_.size());
     Part& part = parts_.emplace_back(set, detector, runtime.placement());
-    part.objective = config.objective->build({set, part.feeder, detector.model->costs(), seed,
-                                              config.loop.batch_size, config.loop.accumulate,
-                                              runtime.rank(), runtime.size()});
+    part.objective = config.objective->build(
+        {set, part.feeder, detector.model->costs(), seed, config.loop.batch_size,
+         config.loop.accumulate, runtime.rank(), runtime.size(), detector.model->matches()});
   }
 }
 
