@@ -16,6 +16,7 @@ from pathlib import Path
 
 import torch
 
+from peer.processor import processor_name
 from peer.seed import Seed, pack
 from peer.shards import Dataset, Pairs
 from peer.throughput import positive
@@ -89,6 +90,7 @@ def main() -> None:
             lines.append(
                 {"Training pairs/s": precision, **cells, "Ratio": f"{ours / best_peer:.2f}"}
             )
+    print(f"One core of {processor_name()}. The peer is eager, with MKL in fp32.\n")
     print(table(lines))
 
 

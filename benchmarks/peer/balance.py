@@ -12,13 +12,14 @@ NODES_WHERE_ATTENTION_CATCHES_UP = 400
 
 
 def deal(nodes: Indices, ranks: int) -> list[Indices]:
-    """Each rank's pairs, by place, given their nodes, [pairs, 2, views].
-
-    The costliest left goes to the idlest.
-    """
+    """Each rank's pairs, by place, given their nodes, [pairs, 2, views]."""
     both = nodes.astype(np.int64).sum(1)
     # Each node faces its own graph and its partner's.
-    costs = (both * (2 * NODES_WHERE_ATTENTION_CATCHES_UP + both)).sum(1)
+    return deal_by_cost((both * (2 * NODES_WHERE_ATTENTION_CATCHES_UP + both)).sum(1), ranks)
+
+
+def deal_by_cost(costs: Indices, ranks: int) -> list[Indices]:
+    """The costliest left goes to the idlest."""
     loads = [(0, rank) for rank in range(ranks)]
     shares: list[list[int]] = [[] for _ in range(ranks)]
     order = np.argsort(costs, kind="stable")[::-1]

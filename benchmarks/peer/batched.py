@@ -15,9 +15,6 @@ from peer.features import Fragments, Packed, node_counts
 from peer.form import Scorer
 from peer.network import Magnet, similarity
 
-# Of every encoded node: cross-attention's query, key and value, and the GRU's hidden side.
-type Projections = tuple[Tensor, Tensor, Tensor, Tensor]
-
 
 def chunks(sizes: Indices, max_size: int, max_count: int) -> Iterator[slice]:
     """Consecutive items within both limits. An item that is too large stands alone."""
@@ -55,18 +52,11 @@ class Matcher:
         self._own = self._runs(starts, counts)
         self._other = self._runs(starts[:, ::-1], counts[:, ::-1])
 
-    def __call__(self, states: Tensor, projections: Projections | None = None) -> Tensor:
-        cross = self._model.cross
+    def __call__(self, states: Tensor) -> Tensor:
         rows, owners = self._expand(*self._own)
         other_rows, _ = self._expand(*self._other)
-        own = states.index_select(0, rows)
-        if projections is None:
-            nodes = cross(own, states.index_select(0, other_rows), self._attend)
-        else:
-            query, key, value, hidden = projections
-            key, value = key.index_select(0, other_rows), value.index_select(0, other_rows)
-            mixed = cross.mix(self._attend, query.index_select(0, rows), key, value)
-            nodes = cross.update_from_hidden_side(own, hidden.index_select(0, rows), mixed)
+        own, others = states.index_select(0, rows), states.index_select(0, other_rows)
+        nodes = self._model.cross(own, others, self._attend)
         with torch.autocast(nodes.device.type, enabled=False):
             sides = len(self._own[0])
             return similarity(set2set(self._model, nodes.to(states.dtype), owners, sides))
@@ -108,18 +98,7 @@ class Batched:
 
         def score() -> Tensor:
             states = torch.cat([encode() for encode in encoders])
-            projections = None
-            # A CPU is short of arithmetic. For a GPU, gathering the wide rows is the greater cost.
-            if states.is_cpu:
-                cross = self.model.cross
-                x = cross.norm(states)
-                projections = (
-                    cross.query(x),
-                    cross.key(x),
-                    cross.value(x),
-                    cross.hidden_side(states),
-                )
-            return torch.cat([match(states, projections) for match in matchers])
+            return torch.cat([match(states) for match in matchers])
 
         return score
 

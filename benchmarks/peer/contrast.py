@@ -33,7 +33,10 @@ class Embedder(Encoder):
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
         config = file.config
+        if config.pooling not in ("max", "set2set"):
+            raise ValueError(f"the peer pools by max or set2set, and not by {config.pooling}")
         is_max = config.pooling == "max"
+        self.width = config.readout_width if is_max else 2 * config.width  # of an embedding
         self.pool = Peaks(config) if is_max else Set2Set(config.width, config.set2set_steps)
         self.load({name: w for name, w in file.weights.items() if not name.startswith("cross.")})
 

@@ -1,71 +1,80 @@
-"""Times the peer on given pairs, alone or as one rank of several."""
+"""Describes a job for the peer, and prepares its steps, alone or as one rank of several."""
 
-import resource
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, distributed
 
+from peer.arrays import Indices
 from peer.attention import ATTENTIONS
-from peer.balance import deal
+from peer.balance import deal, deal_by_cost
 from peer.batched import Batched
+from peer.contrast import ANY_ENCODER, Embedder
+from peer.contrast_step import ContrastTrainer, loss_of
 from peer.features import Fragments, node_counts
-from peer.form import Form
+from peer.form import Form, Scorer
 from peer.loop import Loop
 from peer.model_file import ModelFile
-from peer.network import Magnet
+from peer.network import Encoder, Magnet
 from peer.parallel import ParallelTrainer
-from peer.shards import Pairs
+from peer.shards import Members, Pairs
 from peer.training import Loss, Trainer, autocast
+from peer.tuned import Tuned, Tuning
 
-FORMS = ["loop", "batched", *ATTENTIONS]
+FORMS = ["loop", "batched", "compiled", *ATTENTIONS]
+TUNED_FORMS = ("tuned", "compiled")
+EMBEDDING_TASKS = ("contrast", "embed")
 # On a CPU, which wants small activations, this is for each thread. At the paper's size a node keeps
 # 42 kB for the backward pass in fp32, so a chunk takes about half of an 80 GB GPU.
 CHUNK_NODES = {"cpu": 1024, "cuda": 800_000}
 # CUDA's attention takes at most 65,535 graphs a call, and a pair has six.
 SCORING_BATCH = 8192
+# An embedding with more weights than this gets a sparse gradient, to add up and to exchange.
+LARGE_TABLE = 1 << 20
 
-# Does work whose input is already on the device, and returns the scores.
+# Does work whose input is already on the device, and returns a number for each pair or fragment.
 type Step = Callable[[], Tensor]
+type Batches = Sequence[Pairs] | Sequence[Members]
 
 
 @dataclass(frozen=True)
 class Job:
-    task: str  # train or score
+    task: str  # train, score, contrast, or embed, which scores pairs by their embeddings
     model: Path
     fragments: Fragments
-    warm_up: list[Pairs]
-    timed: list[Pairs]  # each is a training step, or is scored as a whole
+    warm_up: Batches
+    timed: Batches  # each is a training step, or is scored as a whole
     form: str = "batched"
     device: str = "cpu"
     precision: str = "fp32"
     chunk_nodes: int | None = None
-
-
-@dataclass(frozen=True)
-class Timing:
-    """Of one rank."""
-
-    pairs: int
-    score_sum: float
-    seconds: float  # until all ranks had finished
-    step_ends: list[float]  # on the host's clock, which a GPU may lag
-    peak_host_bytes: int
-    peak_device_bytes: int | None
+    library: str = "MKL"
+    bf16_attention: bool = False
+    loss: Mapping[str, Any] = field(default_factory=dict)  # of the task contrast
 
 
 def resolve_form(form: str, device: str, precision: str) -> str:
     has_flash = (device, precision) == ("cuda", "bf16")
     if form == "varlen" and not has_flash:
         raise ValueError("the form varlen needs --device cuda --precision bf16")
+    if form == "compiled" and device != "cpu":
+        raise ValueError("the form compiled needs --device cpu")
     if form != "batched":
         return form
-    return "unpadded" if device == "cpu" else "varlen" if has_flash else "padded"
+    return "tuned" if device == "cpu" else "varlen" if has_flash else "padded"
+
+
+def own_places(fragments: Fragments, items: Indices) -> Indices:
+    """This rank's places among `items`, [items, fragments of each], which cost by their nodes."""
+    if not distributed.is_initialized():
+        return np.arange(len(items))
+    costs = np.array([sum(node_counts(fragments[i]).sum() for i in row) for row in items.tolist()])
+    return deal_by_cost(costs, distributed.get_world_size())[distributed.get_rank()]
 
 
 def own_share(pairs: Pairs, fragments: Fragments) -> Pairs:
@@ -78,7 +87,7 @@ def own_share(pairs: Pairs, fragments: Fragments) -> Pairs:
 
 
 def training_steps(
-    trainer: Trainer, form: Form, fragments: Fragments, batches: list[Pairs]
+    trainer: Trainer, form: Form, fragments: Fragments, batches: Sequence[Pairs]
 ) -> list[Step]:
     parallel = ParallelTrainer(trainer) if distributed.is_initialized() else None
 
@@ -93,7 +102,18 @@ def training_steps(
     return [prepare(batch) for batch in batches]
 
 
-def scoring_step(model: Magnet, form: Form, share: Pairs, bf16: bool) -> Step:
+def contrast_steps(
+    trainer: ContrastTrainer, form: Tuned, fragments: Fragments, batches: Sequence[Members]
+) -> list[Step]:
+    def prepare(batch: Members) -> Step:
+        places = own_places(fragments, batch.fragments[:, None])
+        embed = form.for_embedding(batch.fragments[places]) if len(places) else None
+        return partial(trainer.step, embed, *map(torch.from_numpy, (places, batch.classes)))
+
+    return [prepare(batch) for batch in batches]
+
+
+def scoring_step(model: Encoder, form: Form, share: Pairs, bf16: bool) -> Step:
     if not len(share):
         return partial(torch.empty, 0, device=model.device)
     scorer = form.for_scoring(share.sides, SCORING_BATCH)
@@ -105,56 +125,57 @@ def scoring_step(model: Magnet, form: Form, share: Pairs, bf16: bool) -> Step:
     return step
 
 
-def prepare_steps(job: Job) -> list[Step]:
-    model = Magnet(ModelFile.read(job.model)).to(job.device).train(job.task == "train")
+def make_form(job: Job, model: Magnet | Embedder) -> Form:
     name = resolve_form(job.form, job.device, job.precision)
-    form: Form = Loop(model, job.fragments)
-    if name != "loop":
-        threads = torch.get_num_threads() if job.device == "cpu" else 1
-        chunk_nodes = threads * (job.chunk_nodes or CHUNK_NODES[job.device])
-        form = Batched(model, job.fragments, ATTENTIONS[name], chunk_nodes)
+    threads = torch.get_num_threads() if job.device == "cpu" else 1
+    chunk_nodes = threads * (job.chunk_nodes or CHUNK_NODES[job.device])
+    if name in TUNED_FORMS:
+        model.embedding.sparse = model.embedding.weight.numel() > LARGE_TABLE
+        compiles, bf16 = name == "compiled", job.precision == "bf16"
+        tuning = Tuning(chunk_nodes, job.library, compiles, bf16, job.bf16_attention)
+        return Tuned(model, job.fragments, tuning)
+    assert isinstance(model, Magnet)
+    if name == "loop":
+        return Loop(model, job.fragments)
+    return Batched(model, job.fragments, ATTENTIONS[name], chunk_nodes)
 
-    bf16, batches = job.precision == "bf16", job.warm_up + job.timed
+
+def steps_of(job: Job, model: Magnet | Embedder, form: Form) -> list[Step]:
+    bf16, batches = job.precision == "bf16", [*job.warm_up, *job.timed]
+    pairs = cast(list[Pairs], batches)
     if job.task == "score":
-        return [scoring_step(model, form, own_share(b, job.fragments), bf16) for b in batches]
+        return [scoring_step(model, form, own_share(b, job.fragments), bf16) for b in pairs]
+    if job.task == "embed":
+        shares = (b[own_places(job.fragments, b.sides)] for b in pairs)
+        return [scoring_step(model, form, share, bf16) for share in shares]
     optimizer = torch.optim.Adam(model.parameters(), lr=5e-4, fused=True)
-    return training_steps(
-        Trainer(model, optimizer, Loss(), bf16=bf16), form, job.fragments, batches
-    )
+    if job.task == "train":
+        trainer = Trainer(model, optimizer, Loss(), bf16=bf16)
+        return training_steps(trainer, form, job.fragments, pairs)
+    assert isinstance(model, Embedder) and isinstance(form, Tuned)
+    contrast = ContrastTrainer(model, optimizer, loss_of(job.loss), bf16)
+    return contrast_steps(contrast, form, job.fragments, cast(list[Members], batches))
 
 
-def wait_for_all(device: str) -> None:
-    if device == "cuda":
-        torch.cuda.synchronize()
-    if distributed.is_initialized():
-        distributed.barrier()
+def warm_steps(job: Job) -> list[Step]:
+    """Does all that comes before the clock starts, and returns the steps that are timed."""
+    trains = job.task in ("train", "contrast")
+    model: Magnet | Embedder
+    if job.task in EMBEDDING_TASKS:
+        model = Embedder(ModelFile.read(job.model, ANY_ENCODER))
+    else:
+        model = Magnet(ModelFile.read(job.model))
+    form = make_form(job, model.to(job.device).train(trains))
+    steps = steps_of(job, model, form)
 
+    def rehearse(scorer: Scorer) -> None:
+        with torch.set_grad_enabled(trains), autocast(model, job.precision == "bf16"):
+            result = scorer()
+        if trains:
+            torch.autograd.backward(result.sum())
 
-def measure(job: Job) -> Timing:
-    on_gpu = job.device == "cuda"
-    if on_gpu:
-        # cuDNN builds a plan for each new shape, and here hardly any shape recurs.
-        torch.backends.cuda.enable_cudnn_sdp(False)
-        torch.cuda.reset_peak_memory_stats()
-    steps = prepare_steps(job)
+    if isinstance(form, Tuned):
+        form.rehearse(rehearse)
     for step in steps[: len(job.warm_up)]:
         step()
-
-    wait_for_all(job.device)
-    start = time.perf_counter()
-    parts, step_ends = [], []
-    for step in steps[len(job.warm_up) :]:
-        parts.append(step())
-        step_ends.append(time.perf_counter() - start)
-    wait_for_all(job.device)
-    seconds = time.perf_counter() - start
-
-    scores = torch.cat(parts)
-    return Timing(
-        pairs=len(scores),
-        score_sum=scores.double().sum().item(),
-        seconds=seconds,
-        step_ends=step_ends,
-        peak_host_bytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
-        peak_device_bytes=torch.cuda.max_memory_reserved() if on_gpu else None,
-    )
+    return steps[len(job.warm_up) :]

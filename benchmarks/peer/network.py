@@ -73,22 +73,9 @@ class CrossAttention(AttentionBlock):
 
     def forward(self, states: Tensor, others: Tensor, attend: Attend) -> Tensor:
         x, y = self.norm(states), self.norm(others)  # (12)
-        return self.update(states, self.mix(attend, self.query(x), self.key(y), self.value(y)))
-
-    def update(self, states: Tensor, mixed: Tensor) -> Tensor:
-        """(15) and (16)."""
-        result: Tensor = self.gru(self.ffn(mixed), states)
+        mixed = self.mix(attend, self.query(x), self.key(y), self.value(y))
+        result: Tensor = self.gru(self.ffn(mixed), states)  # (15) and (16)
         return result
-
-    def hidden_side(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.gru.weight_hh, self.gru.bias_hh)
-
-    def update_from_hidden_side(self, states: Tensor, hidden: Tensor, mixed: Tensor) -> Tensor:
-        """`update` without gradients, in the steps of PyTorch's own cell. Overwrites `hidden`."""
-        inputs = functional.linear(self.ffn(mixed), self.gru.weight_ih, self.gru.bias_ih)
-        (input_r, input_z, input_n), (r, z, n) = inputs.chunk(3, 1), hidden.chunk(3, 1)
-        n = input_n.add(n.mul_(r.add_(input_r).sigmoid_())).tanh_()
-        return (states - n).mul_(z.add_(input_z).sigmoid_()).add_(n)
 
 
 class Encoder(nn.Module):

@@ -5,17 +5,18 @@ from functools import partial
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.nn import functional
 from torch.nn.parallel import DistributedDataParallel
 
 from peer.form import Scorer
-from peer.network import Magnet
+from peer.network import Encoder
 from peer.training import Trainer, autocast
 
 
 class Scoring(nn.Module):
     """DDP prepares its exchange in `forward`, so scorers must be called from one."""
 
-    def __init__(self, model: Magnet) -> None:
+    def __init__(self, model: Encoder) -> None:
         super().__init__()
         self.model = model
 
@@ -23,9 +24,13 @@ class Scoring(nn.Module):
         return scorer()
 
 
-def no_scores(model: Magnet) -> Tensor:
+def no_scores(model: Encoder) -> Tensor:
     """Empty, but made from every weight: a rank with no pairs must still join the exchange."""
-    return torch.cat([weight.flatten()[:0] for weight in model.parameters()])
+    table = model.embedding
+    no_rows = torch.empty(0, dtype=torch.int64, device=model.device)
+    parts = [functional.embedding(no_rows, table.weight, sparse=table.sparse)]
+    parts += [weight for weight in model.parameters() if weight is not table.weight]
+    return torch.cat([part.flatten()[:0] for part in parts])
 
 
 class ParallelTrainer:

@@ -15,17 +15,21 @@ from torch.multiprocessing.spawn import start_processes
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
-def manage_memory_as_magnet_does() -> None:
-    """Keeps freed memory, which saves page faults, and bounds oneDNN's caches of kernels."""
+def keep_freed_memory() -> None:
+    """As magnet does. It saves page faults."""
     libc = ctypes.CDLL(None)
     libc.mallopt(M_MMAP_MAX, 0)
     libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def bound_kernel_caches() -> None:
+    """As magnet does. Where hardly any shape recurs, oneDNN's kernels would only fill memory."""
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "64")
 
 
 def be_rank(rank: int, ranks: int, threads: int, folder: Path, work: Callable[[], object]) -> None:
-    manage_memory_as_magnet_does()
+    keep_freed_memory()
     torch.set_num_threads(threads)
     if ranks > 1:
         # gloo greets on standard output, which belongs to the caller's results.
@@ -42,7 +46,7 @@ def be_rank(rank: int, ranks: int, threads: int, folder: Path, work: Callable[[]
 def on_ranks[T](work: Callable[[], T], ranks: int, threads: int) -> list[T]:
     """Each rank's result. The processes are new, so their peak memory is that of this work."""
     # Importing PyTorch takes seconds, and forking a server that has done so takes none.
-    multiprocessing.set_forkserver_preload(["peer.jobs", "torch._dynamo"])
+    multiprocessing.set_forkserver_preload(["peer.timing", "torch._dynamo"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         arguments = (ranks, threads, folder, work)

@@ -41,6 +41,17 @@ class Pairs:
         return type(self)(self.sides[which], self.clones[which])
 
 
+@dataclass(frozen=True)
+class Members:
+    """Fragments with a number for the class of each."""
+
+    fragments: Indices
+    classes: Indices
+
+    def __len__(self) -> int:
+        return len(self.fragments)
+
+
 class Dataset:
     """Holds every graph in memory."""
 
@@ -49,13 +60,12 @@ class Dataset:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         if (manifest.get("format"), manifest.get("version")) != ("magnet-dataset", 2):
             raise ValueError(f"{folder} is not a magnet data set of version 2")
-        self._splits = manifest["splits"]
+        self._splits, self._index = manifest["splits"], manifest["index"]
 
         names = ["string_bytes", "string_offsets", "string_maps", "string_map_offsets"]
         index = self._read(manifest["index"], [*names, "node_counts"])
         self._node_counts = index["node_counts"].reshape(-1, len(VIEWS))
-        text = index["string_bytes"].astype(np.uint8).tobytes()
-        self.strings = [text[start:end] for start, end in pairwise(index["string_offsets"])]
+        self.strings = strings_of(index, "string")
 
         self._places: list[tuple[dict[str, Indices], int]] = []
         for number, entry in enumerate(manifest["graph_shards"]):
@@ -88,9 +98,28 @@ class Dataset:
         a, b, labels = (np.concatenate([shard[name] for shard in shards]) for name in names)
         return Pairs(np.stack([a, b], axis=1), labels)
 
+    def members(self, split: str) -> Indices:
+        """The fragments that a split lists, or else those that its pairs name."""
+        if not self._splits.get(split, {}).get("members"):
+            return np.unique(self.pairs(split).sides)
+        return self._read(self._index, [f"members-{split}"])[f"members-{split}"]
+
+    def members_by_class(self, split: str) -> list[list[int]]:
+        """Classes come in the order of their first members."""
+        names = strings_of(self._read(self._index, ["class_bytes", "class_offsets"]), "class")
+        classes: dict[bytes, list[int]] = {}
+        for fragment in self.members(split).tolist():
+            classes.setdefault(names[fragment], []).append(fragment)
+        return [members for name, members in classes.items() if name]
+
     def _read(self, entry: dict[str, Any], names: list[str]) -> dict[str, Indices]:
         with h5py.File(self._folder / entry["file"], "r", locking=False) as file:
             return {name: file[name][:].astype(np.int64) for name in names}
+
+
+def strings_of(arrays: dict[str, Indices], name: str) -> list[bytes]:
+    text = arrays[f"{name}_bytes"].astype(np.uint8).tobytes()
+    return [text[start:end] for start, end in pairwise(arrays[f"{name}_offsets"])]
 
 
 def piece(offsets: Indices, number: int) -> slice:

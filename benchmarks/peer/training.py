@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from peer.form import Scorer
-from peer.network import Magnet
+from peer.network import Encoder
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,20 @@ class Loss:
         return functional.binary_cross_entropy_with_logits(logits, clones, reduction="sum")
 
 
-def autocast(model: Magnet, bf16: bool) -> torch.autocast:
+def make_gradients_dense(model: Encoder) -> None:
+    """Adam moves every row of the embedding, although a step's gradient may be sparse."""
+    table = model.embedding.weight
+    if table.grad is not None and table.grad.is_sparse:
+        table.grad = table.grad.to_dense()
+
+
+def autocast(model: Encoder, bf16: bool) -> torch.autocast:
     return torch.autocast(model.device.type, torch.bfloat16, enabled=bf16)
 
 
 @dataclass(frozen=True)
 class Trainer:
-    model: Magnet
+    model: Encoder
     optimizer: torch.optim.Optimizer
     loss: Loss
     clip_norm: float = 0
@@ -57,6 +64,7 @@ class Trainer:
         return scores
 
     def update(self) -> None:
+        make_gradients_dense(self.model)
         if self.clip_norm > 0:
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.clip_norm)
         self.optimizer.step()

@@ -9,7 +9,7 @@ from typing import Any
 from throughput import machine, report
 from throughput.bench import Bench
 from throughput.options import Options, parse_options
-from throughput.tasks import accuracy, largest, scaling, scoring, training
+from throughput.tasks import accuracy, contrast, embedding, largest, scaling, scoring, training
 
 TASKS = {
     "train": training.run,
@@ -17,6 +17,8 @@ TASKS = {
     "score": scoring.run,
     "largest": largest.run,
     "f1": accuracy.run,
+    "contrast": contrast.run,
+    "embed": embedding.run,
 }
 
 
@@ -24,9 +26,11 @@ def run(options: Options, folder: Path) -> None:
     if options.device == "cpu":
         # Every process that starts from here inherits the cores.
         os.sched_setaffinity(0, options.cores)
-    bench = Bench(options, folder)
     facts = machine.measure(options)
     print(report.heading(options, facts), flush=True)
+    bench = Bench(options, facts, folder)
+    if not bench.peer_forms:
+        raise ValueError("no form of the peer is left to run: add batched to --forms")
 
     record: dict[str, Any] = {"options": vars(options), "machine": vars(facts), "tasks": {}}
     for name in options.tasks:

@@ -1,5 +1,6 @@
 """What the tasks share: the data, the model, and the ways to use the cores."""
 
+import re
 import shutil
 import sys
 from functools import cached_property
@@ -9,27 +10,28 @@ from typing import Any
 import numpy as np
 
 from peer.arrays import Indices
+from peer.contrast import ANY_ENCODER
 from peer.features import Featuriser
-from peer.model_file import ModelFile
+from peer.model_file import WHOLE_MODEL, ModelFile
 from peer.shards import Dataset, Pairs
 from throughput import program
 from throughput.flops import training_flops
+from throughput.machine import Machine
 from throughput.options import Options
 from throughput.results import Layout, Result
 
 
 class Bench:
-    def __init__(self, options: Options, folder: Path) -> None:
-        self.options, self.folder = options, folder
+    def __init__(self, options: Options, machine: Machine, folder: Path) -> None:
+        self.options, self.machine, self.folder = options, machine, folder
         self.on_gpu = options.device == "cuda"
         self.data_folder = program.preprocessed(options.data, folder / "data")
         self.data = Dataset(self.data_folder)
-        self.train_pairs = self.data.pairs("train")
+        if not options.embeds:
+            self.train_pairs = self.data.pairs("train")
         if {"score", "f1"} & set(options.tasks):
             self.score_pairs = self.data.pairs(options.score_split)
-        # magnet's training runs by batch, precision and layout, so that no task repeats one.
-        self.trained: dict[tuple[int, str, Layout], Result] = {}
-        self._model = folder / "model.safetensors"
+        self._first_run = folder / "first"
 
     @property
     def layouts(self) -> list[Layout]:
@@ -46,16 +48,30 @@ class Bench:
         return chosen if self.on_gpu else list(dict.fromkeys(["fp32", *chosen]))
 
     @property
+    def peer_forms(self) -> list[str]:
+        """Those that can run. The heading says why one cannot."""
+        faulty = self.machine.compiler_fault
+        return [form for form in self.options.forms if not (form == "compiled" and faulty)]
+
+    @property
     def model(self) -> Path:
         """That of magnet's first run, with the vocabulary of the whole training split."""
-        if not self._model.exists():
-            settings: dict[str, object] = {"train.batch_size": 1, "train.max_steps": 1}
+        if not self._first_run.exists():
+            batch = self.options.batches[0] if self.options.embeds else 1
+            settings: dict[str, object] = {"train.batch_size": batch, "train.max_steps": 1}
             self.train(settings, self.options.precisions[0], self.layouts[0])
-        return self._model
+        return self._first_run / "model.safetensors"
+
+    @cached_property
+    def config(self) -> dict[str, dict[str, str]]:
+        """That run's config by section, with magnet's defaults filled in."""
+        text = self.model.with_name("config.yaml").read_text()
+        sections = re.findall(r"^(\w+):\n((?:  .*\n)+)", text, re.MULTILINE)
+        return {name: dict(re.findall(r"(\w+): (.*)", keys)) for name, keys in sections}
 
     @cached_property
     def model_file(self) -> ModelFile:
-        return ModelFile.read(self.model)
+        return ModelFile.read(self.model, ANY_ENCODER if self.options.embeds else WHOLE_MODEL)
 
     @cached_property
     def featuriser(self) -> Featuriser:
@@ -86,14 +102,16 @@ class Bench:
             "train.device": options.device,
             "train.precision": precision,
             "train.threads": layout.threads,
+            "model.token_dropout": 0,  # the peer has none
             **program.ONLY_STEPS,
         }
         words = [options.config, *options.settings, *program.assignments(fixed | settings)]
         finished = program.run("train", *words, ranks=layout.processes, on_gpu=self.on_gpu)
         rows = program.rows_of(run / "metrics.jsonl")
-        if not self._model.exists():
-            (run / self._model.name).rename(self._model)
-        shutil.rmtree(run)
+        if self._first_run.exists():
+            shutil.rmtree(run)
+        else:
+            run.rename(self._first_run)
         return finished, rows
 
     def evaluate(
@@ -103,8 +121,8 @@ class Bench:
         words += ["--precision", precision, "--threads", layout.threads, *more]
         return program.run(*words, ranks=layout.processes, on_gpu=self.on_gpu)
 
-
-def announce(result: Result) -> Result:
-    batch = f", batch {result.batch}" if result.batch else ""
-    print(f"  {result}{batch}: {result.pairs_per_second:.2f} pairs/s", file=sys.stderr, flush=True)
-    return result
+    def announce(self, result: Result) -> Result:
+        batch = f", batch {result.batch}" if result.batch else ""
+        speed = f"{result.rate:.2f} {result.unit}/s on {self.machine.name}"
+        print(f"  {result}{batch}: {speed}", file=sys.stderr, flush=True)
+        return result

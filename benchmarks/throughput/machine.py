@@ -1,15 +1,17 @@
 """Names the hardware and measures its matrix rate, the ceiling for any contender."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import torch
 from torch.nn import functional
 
+from peer.compiling import compiler_fault, vector_instructions
+from peer.processor import processor_name
+from peer.products import fastest_library, library_rates
+from peer.ranks import on_ranks
 from throughput.options import Options
 
 # Rows, inputs and outputs of a linear layer.
@@ -28,6 +30,10 @@ class Machine:
     cores: int | None  # None on a GPU
     matrix_rate: dict[str, float]  # FLOP/s of all those cores, by precision
     fastest_product: dict[str, str]
+    library_rates: dict[str, float]  # FLOP/s of the peer's linear layers in fp32, on a CPU
+    peer_library: str | None
+    compiler_target: str | None  # the instructions of the compiled peer, if it runs
+    compiler_fault: str | None  # why it cannot
 
 
 def products(x: torch.Tensor, weight: torch.Tensor) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -63,19 +69,29 @@ def best_product(device: str, precision: str) -> tuple[float, str]:
     return max(rates)
 
 
+def try_compiler() -> tuple[str | None, str | None]:
+    fault = compiler_fault()
+    return None if fault else vector_instructions(), fault
+
+
 def measure(options: Options) -> Machine:
-    if options.device == "cuda":
-        name, cores = torch.cuda.get_device_name(), None
-    else:
-        found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        name, cores = found[1] if found else "CPU", len(options.cores)
+    cores, rates, target, fault = None, {}, None, None
+    if options.device == "cpu":
+        cores = len(options.cores)
         torch.set_num_threads(cores)
+        rates = library_rates()
+    if "compiled" in options.forms:
+        ((target, fault),) = on_ranks(try_compiler, ranks=1, threads=1)
     best = {p: best_product(options.device, p) for p in {"fp32", *options.precisions}}
     torch.cuda.empty_cache()
     return Machine(
-        name=name,
+        name=processor_name(options.device),
         torch=torch.__version__,
         cores=cores,
         matrix_rate={precision: rate for precision, (rate, _) in sorted(best.items())},
         fastest_product={precision: product for precision, (_, product) in best.items()},
+        library_rates=rates,
+        peer_library=(options.peer_library or fastest_library(rates)) if rates else None,
+        compiler_target=target,
+        compiler_fault=fault,
     )

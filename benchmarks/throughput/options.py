@@ -9,22 +9,24 @@ from typing import Any, cast
 
 import torch
 
-from peer.jobs import CHUNK_NODES, FORMS, resolve_form
+from peer.jobs import CHUNK_NODES, EMBEDDING_TASKS, FORMS, resolve_form
+from peer.products import LIBRARIES
 from peer.throughput import positive
 from throughput.program import ROOT
 
-TASKS = ["train", "scaling", "score", "largest", "f1"]
-# About ten minutes on two cores, and a minute on a GPU.
+TASKS = ["train", "scaling", "score", "largest", "f1", *EMBEDDING_TASKS]
 DEFAULTS: dict[str, dict[str, object]] = {
     "cpu": {
         "tasks": ["train", "scaling", "score", "largest"],
         "precisions": ["fp32", "bf16"],
-        "forms": ["batched", "loop"],
+        "forms": ["batched", "compiled", "loop"],
         "peer_chunks": [1024, 4096],
         "batches": [10, 64],
         "train_pairs": 192,
         "warm_up": 1,
         "score_fragments": 32,
+        "race_pairs": 20,
+        "rounds": 3,
     },
     "cuda": {
         "tasks": ["train", "score"],
@@ -35,7 +37,17 @@ DEFAULTS: dict[str, dict[str, object]] = {
         "train_pairs": 12288,
         "warm_up": 4,
         "score_fragments": 400,
+        "race_pairs": 1024,
+        "rounds": 1,
     },
+}
+# For the tasks contrast and embed, whose model is far smaller.
+EMBEDDING_DEFAULTS: dict[str, object] = {
+    "config": ROOT / "configs/contrastive.yaml",
+    "forms": ["batched", "compiled"],
+    "peer_chunks": [4096, 16384],
+    "batches": [64],
+    "warm_up": 4,
 }
 
 
@@ -62,7 +74,15 @@ class Options:
     score_fragments: int
     loop_pairs: int
     f1_pairs: int
+    train_fragments: int
+    embed_fragments: int
+    peer_library: str | None
+    rounds: int
     seed: int
+
+    @property
+    def embeds(self) -> bool:
+        return self.tasks[0] in EMBEDDING_TASKS
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -75,13 +95,14 @@ def make_parser() -> argparse.ArgumentParser:
 
     def by_device(flag: str, dest: str, text: str, **more: Any) -> None:
         cpu, cuda = (DEFAULTS[device][dest] for device in ("cpu", "cuda"))
-        add(flag, dest=dest, help=f"{text} (default {cpu}; with cuda {cuda})", **more)
+        own = f"; for contrast and embed {small}" if (small := EMBEDDING_DEFAULTS.get(dest)) else ""
+        add(flag, dest=dest, help=f"{text} (default {cpu}; with cuda {cuda}{own})", **more)
 
     def size(flag: str, default: int, text: str) -> None:
         add(flag, type=positive, default=default, metavar="N", help=f"{text} (default {default})")
 
     add("data", type=Path, help="a preprocessed data set, or a source to preprocess")
-    add("--config", type=Path, default=ROOT / "configs/paper.yaml")
+    add("--config", type=Path, help="default paper.yaml; for contrast and embed contrastive.yaml")
     add("--set", dest="settings", nargs="+", default=[], metavar="KEY=VALUE", help="of the config")
     add("--model", type=Path, help="a trained model or run: adds the task f1")
     add("--json", type=Path, metavar="FILE", help="also write every figure here")
@@ -102,7 +123,9 @@ def make_parser() -> argparse.ArgumentParser:
         type=positive,
         metavar="N",
     )
-    size("--race-pairs", 30, "on which the per-pair loop must keep up to be trained in full")
+    add("--peer-library", choices=LIBRARIES, help="for fp32 on a CPU (default the faster one)")
+    by_device("--race-pairs", "race_pairs", "that choose a variant", type=positive, metavar="N")
+    by_device("--rounds", "rounds", "of magnet and the peer in turn", type=positive, metavar="N")
     by_device("--warm-up", "warm_up", "steps before the clock starts", type=positive, metavar="N")
     add("--score-split", default="test")
     by_device(
@@ -114,6 +137,8 @@ def make_parser() -> argparse.ArgumentParser:
     )
     size("--loop-pairs", 48, "the sample of them on which the per-pair loop is timed")
     size("--f1-pairs", 4000, "at most this many pairs of the scoring split give F1")
+    size("--train-fragments", 2048, "timed in each run of the task contrast")
+    size("--embed-fragments", 2048, "at most this many of the scoring split are embedded")
     add("--seed", type=int, default=1, help="of the order of training pairs and of the samples")
     return parser
 
@@ -129,7 +154,14 @@ def parse_options() -> Options:
     args = parser.parse_args()
     if args.model and args.tasks is None:
         args.tasks = [*cast(list[str], DEFAULTS[args.device]["tasks"]), "f1"]
-    for name, default in DEFAULTS[args.device].items():
+    defaults = {"config": ROOT / "configs/paper.yaml"} | DEFAULTS[args.device]
+    if set(args.tasks or ()) & set(EMBEDDING_TASKS):
+        defaults |= EMBEDDING_DEFAULTS
+        if set(args.tasks) - set(EMBEDDING_TASKS):
+            parser.error("contrast and embed have a model of their own: run other tasks apart")
+        if args.device != "cpu" or set(args.forms or ()) - {"batched", "compiled"}:
+            parser.error("contrast and embed run only on a CPU, in the forms batched and compiled")
+    for name, default in defaults.items():
         if getattr(args, name) is None:
             setattr(args, name, default)
 

@@ -31,6 +31,13 @@ class Random:
     def below(self, bound: int) -> int:
         return mix(self._seed, next(self._drawn)) * bound >> 64
 
+    def shuffled[T](self, items: Iterable[T]) -> list[T]:
+        order = list(items)
+        for left in range(len(order), 1, -1):
+            other = self.below(left)
+            order[left - 1], order[other] = order[other], order[left - 1]
+        return order
+
 
 @lru_cache(maxsize=1)
 def shuffled_window(total: int, epoch_seed: int, window: int, windows: int) -> list[int]:
@@ -45,11 +52,7 @@ def shuffled_window(total: int, epoch_seed: int, window: int, windows: int) -> l
     first, end = (total - left_over + w * left_over // windows for w in (window, window + 1))
     places += range(first, end)
 
-    shuffler = Random(mix(epoch_seed, window))
-    for left in range(len(places), 1, -1):
-        other = shuffler.below(left)
-        places[left - 1], places[other] = places[other], places[left - 1]
-    return [(cut + place) % total for place in places]
+    return [(cut + place) % total for place in Random(mix(epoch_seed, window)).shuffled(places)]
 
 
 def epoch_order(total: int, seed: int, epoch: int) -> Iterator[int]:

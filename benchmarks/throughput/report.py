@@ -8,6 +8,8 @@ from throughput.options import Options
 from throughput.results import Figure, Result, Section
 from throughput.tables import table
 
+NOT_ASKED = "--forms leaves it out"
+
 
 def heading(options: Options, machine: Machine) -> str:
     cores = f", {machine.cores} core(s)" if machine.cores else ""
@@ -20,11 +22,24 @@ def heading(options: Options, machine: Machine) -> str:
     ]
     if options.lacks_bf16:
         lines.append("bf16 and autocast: not measured, as this hardware has no bf16")
+    if machine.library_rates:
+        rates = [f"{name} {rate / 1e9:,.0f}" for name, rate in machine.library_rates.items()]
+        lines.append(f"The peer's fp32 uses {machine.peer_library} (GFLOP/s: {', '.join(rates)})")
+    lines.append(compiler_note(machine))
     return "\n".join(lines)
 
 
-def matrix_share(result: Result, machine: Machine) -> float:
+def compiler_note(machine: Machine) -> str:
+    if machine.compiler_target:
+        return f"torch.compile writes code for {machine.compiler_target}"
+    reason = f"it cannot run here: {machine.compiler_fault}"
+    return f"torch.compile: not measured, as {reason if machine.compiler_fault else NOT_ASKED}"
+
+
+def matrix_share(result: Result, machine: Machine) -> float | None:
     """Of the rate in the result's precision, on the cores that it had."""
+    if result.flops is None:
+        return None
     layout = result.layout
     used = layout.processes * layout.threads / machine.cores if machine.cores else 1
     return result.flops / result.seconds / (used * machine.matrix_rate[result.precision])
@@ -42,53 +57,72 @@ def label_cells(result: Result) -> dict[str, str]:
         "Precision": result.precision,
         "Ranks x threads": str(result.layout),
         "Batch": str(result.batch or ""),
+        "Round": str(result.round) if result.round > 1 else "",
     }
 
 
 def speed_cells(result: Result, machine: Machine) -> dict[str, str]:
-    waiting = result.data_wait_share
+    waiting, share, unit = (
+        result.data_wait_share,
+        matrix_share(result, machine),
+        result.unit.title(),
+    )
     return label_cells(result) | {
-        "Pairs": f"{'*' if result.partial else ''}{result.pairs:,}",
+        unit: f"{'*' if result.partial else ''}{result.count:,}",
         "Seconds": f"{result.seconds:.2f}",
-        "Pairs/s": f"{result.pairs_per_second:,.2f}",
-        "GFLOP/s": f"{result.flops / result.seconds / 1e9:,.1f}",
-        "Of matrix rate": f"{matrix_share(result, machine):.1%}",
+        f"{unit}/s": f"{result.rate:,.2f}",
+        "GFLOP/s": f"{result.flops / result.seconds / 1e9:,.1f}" if result.flops else "",
+        "Of matrix rate": f"{share:.1%}" if share else "",
+        "Compiling, s": f"{result.compile_seconds:.1f}" if result.compile_seconds else "",
         "RSS MiB": mebibytes(result.host_bytes),
         "GPU MiB": mebibytes(result.device_bytes),
         "Data wait": "" if waiting is None else f"{waiting:.2%}",
     }
 
 
-def figure_cells(figure: Figure) -> dict[str, str]:
+def figure_cells(figure: Figure, machine: Machine) -> dict[str, str]:
     value = "not measured" if figure.value is None else f"{figure.value:.4f}"
-    return {"Figure": figure.name, "From": figure.detail, "Value": value}
+    return {"Figure": figure.name, "From": figure.detail, "On": machine.name, "Value": value}
 
 
 def as_text(section: Section, machine: Machine) -> str:
     results = section.results
+    has_peer = any(result.contender != "magnet" for result in results)
     steps = [
         label_cells(result) | {part: f"{share:.1%}" for part, share in result.step_shares.items()}
         for result in results
         if result.step_shares
     ]
     parts = [
-        f"\n## {section.title}",
+        f"\n## {section.title}, on {machine.name}",
+        "The race among the peer's variants:" if section.race else "",
+        table([speed_cells(result, machine) for result in section.race], labels=3),
+        "The whole work:" if section.race else "",
         table([speed_cells(result, machine) for result in results], labels=3),
         "* Timed on only some of the pairs." if any(r.partial for r in results) else "",
         table(steps, labels=3),
-        table([figure_cells(figure) for figure in section.figures], labels=2),
+        table([figure_cells(figure, machine) for figure in section.figures], labels=3),
+        compiler_note(machine) if machine.compiler_fault and has_peer else "",
     ]
     return "\n\n".join(part for part in parts if part)
 
 
+def result_json(result: Result, machine: Machine) -> dict[str, Any]:
+    fields = asdict(result)
+    unit, count = fields.pop("unit"), fields.pop("count")
+    return fields | {
+        unit: count,
+        f"{unit}_per_second": result.rate,
+        "matrix_share": matrix_share(result, machine),
+        "processor": machine.name,
+    }
+
+
 def as_json(section: Section, machine: Machine) -> dict[str, Any]:
-    results = [
-        asdict(result)
-        | {
-            "pairs_per_second": result.pairs_per_second,
-            "matrix_share": matrix_share(result, machine),
-        }
-        for result in section.results
-    ]
-    figures = {figure.name: figure.value for figure in section.figures}
-    return {"title": section.title, "results": results, "figures": figures}
+    return {
+        "title": section.title,
+        "processor": machine.name,
+        "race": [result_json(result, machine) for result in section.race],
+        "results": [result_json(result, machine) for result in section.results],
+        "figures": {figure.name: figure.value for figure in section.figures},
+    }

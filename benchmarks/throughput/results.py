@@ -1,7 +1,8 @@
 """What a task hands to the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import median
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,22 @@ class Result:
     precision: str
     layout: Layout
     batch: int | None
-    pairs: int
+    count: int  # of `unit`
     seconds: float
-    flops: float
+    flops: float | None
     host_bytes: int | None
     device_bytes: int | None
     partial: bool = False  # timed on only some of the others' pairs
     data_wait_share: float | None = None
     step_shares: dict[str, float] | None = None
     mean_score: float | None = None
+    unit: str = "pairs"
+    round: int = 1
+    compile_seconds: float | None = None  # off the clock
 
     @property
-    def pairs_per_second(self) -> float:
-        return self.pairs / self.seconds
+    def rate(self) -> float:
+        return self.count / self.seconds
 
     @property
     def peak_bytes(self) -> int | None:
@@ -56,10 +60,11 @@ class Section:
     title: str
     results: list[Result] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
+    race: list[Result] = field(default_factory=list)  # which chose the peer's variants
 
 
 def fastest(results: Iterable[Result]) -> Result:
-    return max(results, key=lambda result: result.pairs_per_second)
+    return max(results, key=lambda result: result.rate)
 
 
 def rivals(results: Iterable[Result], precision: str) -> list[Result]:
@@ -71,5 +76,8 @@ def magnets(results: Iterable[Result], precision: str) -> list[Result]:
     return [r for r in results if (r.contender, r.precision) == ("magnet", precision)]
 
 
-def speed_ratio(name: str, ours: Result, theirs: Result) -> Figure:
-    return Figure(name, ours.pairs_per_second / theirs.pairs_per_second, f"{ours} / {theirs}")
+def speed_ratio(name: str, rounds: Sequence[tuple[Result, Result]]) -> Figure:
+    """The median over rounds, in each of which the two ran one after the other."""
+    ratios = [ours.rate / theirs.rate for ours, theirs in rounds]
+    each = f": {', '.join(f'{ratio:.2f}' for ratio in ratios)}" if len(ratios) > 1 else ""
+    return Figure(name, median(ratios), f"{rounds[0][0]} / {rounds[0][1]}{each}")

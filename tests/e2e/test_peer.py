@@ -4,21 +4,25 @@ import json
 import subprocess
 import sys
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import pytest
 import torch
+from machine import require
 from program import BUILD, ROOT, magnet
 from safetensors.torch import load_file
 from torch.overrides import TorchFunctionMode
 
 from peer.attention import padded, unpadded
 from peer.batched import Batched
+from peer.compiling import compiler_fault, no_compiling, vector_instructions
 from peer.features import Featuriser
 from peer.loop import Loop
 from peer.model_file import ModelFile
 from peer.network import Magnet
 from peer.shards import Dataset
 from peer.training import Loss, Trainer
+from peer.tuned import Tuned, Tuning
 
 SMALL = ["model.width=24", "model.heads=3", "model.head_size=8", "model.ffn_width=40"]
 # The test split has tokens that the vocabulary lacks, and its first pairs repeat some fragments.
@@ -172,13 +176,16 @@ def test_five_adam_steps_move_every_weight_as_in_the_peer(case):
     assert_agree(changes(ours), changes(peers), case.file.weights, 1e-8)
 
 
-@pytest.mark.parametrize(
-    ("attention", "chunk_nodes"), [(unpadded, 1), (unpadded, 1000), (padded, 1_000_000)]
-)
-def test_the_peers_batched_form_agrees_with_its_loop(case, attention, chunk_nodes):
-    def batched(model, fragments):
-        return Batched(model, fragments, attention, chunk_nodes)
+BATCHED = {
+    "unpadded-1": partial(Batched, attention=unpadded, chunk_nodes=1),
+    "padded": partial(Batched, attention=padded, chunk_nodes=1_000_000),
+    "tuned-1": partial(Tuned, tuning=Tuning(1)),
+    "tuned-1000": partial(Tuned, tuning=Tuning(1000)),
+}
 
+
+@pytest.mark.parametrize("batched", BATCHED.values(), ids=BATCHED)
+def test_the_peers_batched_form_agrees_with_its_loop(case, batched):
     expected = case.run_peer(torch.float64, steps=0)
     actual = case.run_peer(torch.float64, steps=0, make_form=batched)
     assert_agree(actual, expected, scores_and_gradients(case), 1e-9)
@@ -187,6 +194,49 @@ def test_the_peers_batched_form_agrees_with_its_loop(case, attention, chunk_node
     with torch.no_grad():
         kept = {"scores": form.for_scoring(case.pairs.sides, batch=5)()}
     assert_agree(kept, expected, ["scores"], 1e-9)
+
+
+@pytest.mark.parametrize("case", ["paper"], indirect=True)
+def test_onednn_and_padded_rows_change_no_score_or_gradient(case):
+    mkl, onednn = (
+        case.run_peer(torch.float32, 0, partial(Tuned, tuning=Tuning(1000, library)))
+        for library in ("MKL", "oneDNN")
+    )
+    # In fp32 a ReLU may change sides, which moves a gradient by more than rounding does.
+    assert_agree(onednn, mkl, ["scores"], 1e-5)
+    assert_agree(onednn, mkl, scores_and_gradients(case), 1e-3)
+
+
+@pytest.mark.parametrize("case", ["paper"], indirect=True)
+@pytest.mark.parametrize("bf16_attention", [False, True])
+def test_the_tuned_form_scores_in_bf16_about_as_in_fp32(case, bf16_attention):
+    model, tuning = Magnet(case.file), Tuning(1000, bf16=True, bf16_attention=bf16_attention)
+    with torch.no_grad():
+        expected = Loop(model, case.fragments).for_scoring(case.pairs.sides, PAIRS)()
+        with torch.autocast("cpu", torch.bfloat16):
+            actual = Tuned(model, case.fragments, tuning).for_scoring(case.pairs.sides, PAIRS)()
+    assert 0 < (actual - expected).abs().max() < 0.1 * expected.std()
+
+
+@pytest.mark.parametrize("case", ["paper"], indirect=True)
+def test_the_compiled_form_agrees_with_the_eager_one_and_compiles_no_more_for_other_sizes(case):
+    fault = compiler_fault()
+    require(not fault, f"torch.compile cannot run: {fault}")
+    if torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        assert vector_instructions().startswith("avx")
+
+    def run(chunk_nodes, compiles):
+        tuning = Tuning(chunk_nodes, "oneDNN", compiles)
+        return case.run_peer(torch.float32, 0, partial(Tuned, tuning=tuning))
+
+    with no_compiling(), pytest.raises(RuntimeError, match="recompile"):
+        run(1, compiles=True)
+    run(1, compiles=True)
+    with no_compiling():
+        actual = run(1500, compiles=True)
+    expected = run(1500, compiles=False)
+    assert_agree(actual, expected, ["scores"], 1e-5)
+    assert_agree(actual, expected, scores_and_gradients(case), 1e-3)
 
 
 @pytest.mark.parametrize("case", ["fast"], indirect=True)

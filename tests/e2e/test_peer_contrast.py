@@ -2,18 +2,23 @@
 
 import subprocess
 
+import numpy as np
 import pytest
 import torch
 from groups import FRAGMENTS, learn
+from machine import require
 from program import BUILD
 from safetensors.torch import load_file
 from test_peer import assert_agree
 
 from peer import contrast
+from peer.compiling import compiler_fault
+from peer.contrast_step import batch_loss, loss_of
 from peer.features import Featuriser, Packed
 from peer.loop import attend
 from peer.model_file import ModelFile
 from peer.shards import Dataset
+from peer.tuned import Tuned, Tuning
 
 COUNT = 18
 MODELS = {
@@ -36,6 +41,7 @@ class Case:
         self.file = ModelFile.read(self.path, contrast.ANY_ENCODER)
         reader = Featuriser(self.file, Dataset(data))
         members = [number for number, path in enumerate(FRAGMENTS) if path.stem[-2] in "78"]
+        self.reader, self.members = reader, np.array(members[:COUNT])
         self.views = [
             [Packed.of([graph], "cpu", torch.float64) for graph in reader[member]]
             for member in members[:COUNT]
@@ -56,6 +62,20 @@ class Case:
         places = torch.arange(COUNT)
         return contrast.anchor_by_anchor(each, embeddings, places // 3, places // 6)
 
+    def batched_loss(self, model, name, tuning):
+        embeddings = Tuned(model, self.reader, tuning).for_embedding(self.members)()
+        each, places = loss_of({"name": name, **LOSSES[name]}), torch.arange(COUNT)
+        return batch_loss(each, embeddings, places // 3, places // 6)
+
+    def outcome(self, dtype, loss_of_model):
+        """The loss, also without autograd, and the gradients."""
+        model = contrast.Embedder(self.file).to(dtype)
+        loss = loss_of_model(model)
+        loss.backward()
+        with torch.no_grad():
+            losses = {"loss": loss.detach(), "inferred": loss_of_model(model)}
+        return losses | {key: weight.grad for key, weight in model.stored_parameters().items()}
+
 
 @pytest.fixture(scope="module", params=MODELS)
 def case(request, example_classes, tmp_path_factory):
@@ -72,6 +92,25 @@ def test_the_loss_and_every_gradient_agree_with_plain_pytorch(case, name):
     # In one pass; and in several, of which the first are encoded twice.
     for passes in ((), ("pass_nodes=300", "kept_nodes=600")):
         assert_agree(case.probe(name, *passes), expected, expected, 1e-9)
+
+
+@pytest.mark.parametrize("name", ["infonce", "circle"])
+@pytest.mark.parametrize("chunk_nodes", [1, 1000])
+def test_the_batched_step_agrees_with_the_plain_one(case, name, chunk_nodes):
+    expected = case.outcome(torch.float64, lambda model: case.loss(model, name))
+    tuning = Tuning(chunk_nodes)
+    actual = case.outcome(torch.float64, lambda model: case.batched_loss(model, name, tuning))
+    assert_agree(actual, expected, expected, 1e-9)
+
+
+@pytest.mark.parametrize("case", ["peaks"], indirect=True)
+@pytest.mark.parametrize("tuning", [Tuning(1000, "oneDNN"), Tuning(1000, compiles=True)], ids=str)
+def test_onednn_and_compiling_find_the_same_peaks(case, tuning):
+    fault = tuning.compiles and compiler_fault()
+    require(not fault, f"torch.compile cannot run: {fault}")
+    expected = case.outcome(torch.float32, lambda m: case.batched_loss(m, "circle", Tuning(1000)))
+    actual = case.outcome(torch.float32, lambda m: case.batched_loss(m, "circle", tuning))
+    assert_agree(actual, expected, expected, 1e-3)
 
 
 @pytest.mark.parametrize("case", ["peaks"], indirect=True)
@@ -100,5 +139,7 @@ def test_decay_rates_and_frozen_weights_are_those_of_pytorchs_adamw(case):
 
     old = case.file.weights
     moved = {name: ours[f"weight/{name}"] - weight for name, weight in old.items()}
-    assert_agree(moved, {name: w.detach() - old[name] for name, w in weights.items()}, weights, 1e-7)
+    assert_agree(
+        moved, {name: w.detach() - old[name] for name, w in weights.items()}, weights, 1e-7
+    )
     assert {name for name, change in moved.items() if change.any()} == set(weights)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peer.shards import Pairs
-from throughput.bench import Bench, announce
+from throughput.bench import Bench
 from throughput.extra_splits import with_splits
 from throughput.results import Figure, Result, Section
 
@@ -27,13 +27,13 @@ def run(bench: Bench) -> Section:
             precision=precision,
             layout=bench.layouts[0],
             batch=1,
-            pairs=1,
+            count=1,
             seconds=1 / row["pairs_per_second"],
             flops=bench.training_flops([pair]),
             host_bytes=finished.host_bytes,
             device_bytes=finished.device_bytes,
         )
-        section.results.append(announce(result))
+        section.results.append(bench.announce(result))
         gibibytes = result.peak_bytes and result.peak_bytes / 2**30
         section.figures.append(Figure(f"peak GiB, {precision}", gibibytes))
     return section

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from throughput import magnet_runs
 from throughput.bench import Bench
@@ -27,9 +28,12 @@ def run(bench: Bench) -> Section:
         section.figures.append(Figure("speed-up", None, "it needs two CPU cores or more"))
         return section
     for precision in bench.options.precisions:
-        with pinned_to(cores[0]):
-            one = magnet_runs.train(bench, batch, precision, Layout(1, 1))
-        several = magnet_runs.train(bench, batch, precision, Layout(len(cores), 1))
-        section.results.extend([one, several])
-        section.figures.append(speed_ratio(f"speed-up, {precision}, batch {batch}", several, one))
+        rounds = []
+        for number in range(1, bench.options.rounds + 1):
+            with pinned_to(cores[0]):
+                one = magnet_runs.train(bench, batch, precision, Layout(1, 1))
+            several = magnet_runs.train(bench, batch, precision, Layout(len(cores), 1))
+            section.results.extend(replace(result, round=number) for result in (one, several))
+            rounds.append((several, one))
+        section.figures.append(speed_ratio(f"speed-up, {precision}, batch {batch}", rounds))
     return section
