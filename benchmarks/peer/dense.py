@@ -11,7 +11,7 @@ def project(linear: Linear, block: AttentionBlock, states: Tensor) -> list[Tenso
     """Queries, keys and values, each [nodes, heads, head size]."""
     x = block.norm(states)
     layers = (block.query, block.key, block.value)
-    return [linear(x, layer.weight, None).unflatten(1, (block.heads, -1)) for layer in layers]
+    return [linear(x, layer.weight, None).view(len(x), block.heads, -1) for layer in layers]
 
 
 def feed_forward(linear: Linear, ffn: FeedForward, x: Tensor) -> Tensor:

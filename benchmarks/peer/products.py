@@ -18,9 +18,20 @@ TRIALS = 10
 PADDING_COST = 1.08
 
 
-def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def plain_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Unlike the public `to_mkldnn`, this takes and gives ordinary tensors."""
     result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return result
+
+
+# Inductor would fuse the plain one with its neighbours, which works only for constant weights.
+opaque_product = torch.library.custom_op("peer::onednn_product", plain_product, mutates_args=())
+opaque_product.register_fake(lambda x, weight, bias: x.new_empty(x.size(0), weight.size(0)))
+
+
+def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    product = opaque_product if torch.compiler.is_compiling() else plain_product
+    result: Tensor = product(x, weight, bias)
     return result
 
 
