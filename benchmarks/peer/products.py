@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from statistics import median
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ type Linear = Callable[[Tensor, Tensor, Tensor | None], Tensor]
 
 # Rows, inputs and outputs of the layers that choose a library.
 TRIAL_SHAPES = [(1024, 128, 512), (1024, 512, 128)]
-TRIALS = 10
+TRIALS = 15
 # oneDNN needs its rows padded, which adds about this much work.
 PADDING_COST = 1.08
 
@@ -65,18 +66,22 @@ LIBRARIES: dict[str, Linear] = {"MKL": functional.linear, "oneDNN": onednn_linea
 
 
 def library_rates() -> dict[str, float]:
-    """The FLOP/s of each library that this PyTorch has, forward and backward, taken in turn."""
+    """The FLOP/s of each library that this PyTorch has, forward and backward. They take turns on
+    one thread, by whose own clock a busy machine disturbs them least."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     names = list(LIBRARIES) if torch.backends.mkldnn.is_available() else ["MKL"]  # type: ignore[no-untyped-call]
     seconds = dict.fromkeys(names, 0.0)
     for rows, inputs, outputs in TRIAL_SHAPES:
         operands = [torch.randn(size, inputs, requires_grad=True) for size in (rows, outputs)]
         gradient = torch.randn(rows, outputs)
-        least = dict.fromkeys(names, math.inf)
+        times: dict[str, list[float]] = {name: [] for name in names}
         for name in names * TRIALS:
-            start = time.perf_counter()
+            start = time.thread_time()
             torch.autograd.grad(LIBRARIES[name](operands[0], operands[1], None), operands, gradient)
-            least[name] = min(least[name], time.perf_counter() - start)
-        seconds = {name: seconds[name] + least[name] for name in names}
+            times[name].append(time.thread_time() - start)
+        seconds = {name: seconds[name] + median(times[name]) for name in names}
+    torch.set_num_threads(threads)
     flops = 6 * sum(map(math.prod, TRIAL_SHAPES))
     return {name: flops / spent for name, spent in seconds.items()}
 

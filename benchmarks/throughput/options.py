@@ -22,11 +22,11 @@ DEFAULTS: dict[str, dict[str, object]] = {
         "forms": ["batched", "compiled", "loop"],
         "peer_chunks": [1024, 4096],
         "batches": [10, 64],
-        "train_pairs": 192,
+        "train_pairs": 128,
         "warm_up": 1,
         "score_fragments": 32,
         "race_pairs": 20,
-        "rounds": 3,
+        "rounds": 2,
     },
     "cuda": {
         "tasks": ["train", "score"],

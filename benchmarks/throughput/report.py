@@ -24,7 +24,8 @@ def heading(options: Options, machine: Machine) -> str:
         lines.append("bf16 and autocast: not measured, as this hardware has no bf16")
     if machine.library_rates:
         rates = [f"{name} {rate / 1e9:,.0f}" for name, rate in machine.library_rates.items()]
-        lines.append(f"The peer's fp32 uses {machine.peer_library} (GFLOP/s: {', '.join(rates)})")
+        measured = f"GFLOP/s on one core: {', '.join(rates)}"
+        lines.append(f"The peer's fp32 uses {machine.peer_library} ({measured})")
     lines.append(compiler_note(machine))
     return "\n".join(lines)
 
