@@ -12,7 +12,6 @@ loss:
 
 optimizer:
   learning_rate: 0.01
-  rates: ["factor:5", "embedding:0.5"] # what a feature counts carries over better than where it points
 
 schedule:
   warmup_steps: 30

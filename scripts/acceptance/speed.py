@@ -49,7 +49,7 @@ REHEARSAL = Size(
     rows=2,
     scored_split="test",
     peer_options="--device cpu --cores 1 --batch 4 --train-pairs 8 --score-fragments 6 "
-    "--forms batched --peer-chunks 1024",
+    "--forms batched --peer-chunks 1024 --rounds 1",
 )
 
 

@@ -61,9 +61,14 @@ bool can_choose_threshold(const Dataset& data, const std::string& split) {
 void require_both_labels(const Dataset& data, const std::string& split) {
   if (can_choose_threshold(data, split)) return;
   const SplitInfo& info = data.split(split);
-  throw InputError("split {} cannot choose a threshold: {} of its {} pairs are clones{}", split,
-                   info.clones, info.pairs,
-                   info.pairs > 0 ? "" : ", and it has no classes from which to draw some");
+  if (info.pairs > 0 || info.members == 0) {
+    throw InputError("split {} cannot choose a threshold: {} of its {} pairs are clones", split,
+                     info.clones, info.pairs);
+  }
+  throw InputError(
+      "split {} cannot choose a threshold: it has no pairs and {} class(es), and needs two classes "
+      "and a fragment with a classmate. With eval.split= a run trains without validation",
+      split, info.class_count);
 }
 
 }  // namespace magnet

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "data/reading_differences.h"
 #include "eval/class_pairs.h"
 #include "eval/judge.h"
 #include "eval/loaded_model.h"
@@ -59,6 +60,10 @@ Report evaluate(const EvalRequest& request, World& world) {
   const LoadedModel loaded(file, world, request.runtime);
   const Runtime& runtime = loaded.runtime;
   const Detector& detector = loaded.detector;
+  warn_of_other_reading(file.provenance().reading, file.path().string(), data.reading(),
+                        request.data.string(), "the figures may suffer");
+  if (request.analysis.rerank > 0 && !detector.model->matches())
+    log_warning("this model scores a pair by its embeddings, so --rerank changes nothing");
   const Packer packer(data, detector.vocabulary, detector.config->inputs());
   Judge judge(*detector.model, packer, runtime, request.scoring, request.analysis, roles);
 

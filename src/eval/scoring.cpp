@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "eval/class_pairs.h"
 #include "models/feeder.h"
 #include "runtime/capacity.h"
 #include "runtime/out_of_memory.h"
@@ -210,9 +211,7 @@ class Scorer {
 
 ScoredPairs score_split(const Model& model, const Packer& packer, const std::string& split,
                         const Runtime& runtime, const ScoringOptions& options) {
-  const Dataset& data = packer.data();
-  return score_pairs(model, packer, data.read_pairs(split, 0, data.split(split).pairs), split,
-                     runtime, options);
+  return score_pairs(model, packer, judged_pairs(packer.data(), split), split, runtime, options);
 }
 
 ScoredPairs score_pairs(const Model& model, const Packer& packer, std::vector<Pair> listed,

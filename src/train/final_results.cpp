@@ -18,13 +18,13 @@ std::vector<Report> judge_best_model(const Run& run) {
 
   const TrainConfig& config = run.config;
   const Dataset& data = run.packer.data();
-  Judge judge(
-      *best.model, run.packer, run.runtime, config.scoring, config.analysis,
-      {config.loop.split, data.has_split(config.validation.split) ? config.validation.split : ""});
+  Judge judge(*best.model, run.packer, run.runtime, config.scoring, config.analysis,
+              {config.loop.split,
+               has_labels(data, config.validation.split) ? config.validation.split : ""});
   std::vector<Report> reports;
   Json mistakes = Json::object();
   for (const std::string& split : config.validation.final_splits) {
-    if (!data.has_split(split)) continue;
+    if (!has_labels(data, split)) continue;
     interruptibly(run.runtime.host(), [&] {
       reports.push_back(judge.report(split, decision.threshold));
       if (run.runtime.is_first() && !config.analysis.brief)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "data/reading_differences.h"
 
 namespace magnet {
 namespace {
@@ -51,6 +52,8 @@ Pupil borrowed_model(const TrainConfig& config, const TrainingData& data,
   }
   const std::string changes = list_differences(settings_of(donor), settings_of(pupil.detector));
   if (!changes.empty()) log_warning("they were trained with other settings:{}", changes);
+  warn_of_other_reading(file.provenance().reading, origin, pupil.reading, config.data,
+                        "the new model will read code as its new data set does");
   add_languages(pupil.reading, file.provenance().reading.languages);
   return pupil;
 }
@@ -59,6 +62,9 @@ Pupil borrowed_model(const TrainConfig& config, const TrainingData& data,
 
 Pupil first_model(const TrainConfig& config, const TrainingData& data, const Placement& placement) {
   if (!config.start.init_from.empty()) return borrowed_model(config, data, placement);
+  if (!config.optimizer.frozen.empty()) {
+    log_warning("without train.init_from, the weights of optimizer.frozen stay as they were drawn");
+  }
   Detector detector(config.model, build_vocabulary(data.sets(), config.model->inputs()),
                     config.seed, placement);
   config.model->pretrain(*detector.model, detector.vocabulary, data.sets(), config.seed, placement);

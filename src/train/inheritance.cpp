@@ -57,16 +57,17 @@ nlohmann::json architecture_of(const Settings& settings) {
   return {{"model.name", schema.values().at("model.name")}};
 }
 
-// What `wanted` would change of the keys that the weights fix, as list_differences gives it.
-std::string conflicts(const Settings& given, const Settings& wanted) {
+// The keys that the weights fix, with their values and those that `wanted` would give them.
+std::pair<nlohmann::json, nlohmann::json> fixed_and_wanted(const Settings& given,
+                                                           const Settings& wanted) {
   const ModelKeys donor(given);
   Settings both = given;
   std::ranges::copy_if(wanted, std::back_inserter(both), [&](const Setting& setting) {
     return donor.inheritance(setting) == Inherit::always;
   });
-  const std::string other = list_differences(architecture_of(given), architecture_of(both));
-  return other.empty() ? list_differences(donor.schema.values(), ModelKeys(both).schema.values())
-                       : other;
+  if (architecture_of(given) != architecture_of(both))
+    return {architecture_of(given), architecture_of(both)};
+  return {donor.schema.values(), ModelKeys(both).schema.values()};
 }
 
 }  // namespace
@@ -82,19 +83,18 @@ InheritedSettings inherit_model(Settings settings, const Schema::Words& insisted
   };
   Settings firm;
   std::ranges::copy_if(settings, std::back_inserter(firm), is_firm);
-  if (const std::string changes = conflicts(given, firm); !changes.empty()) {
+  if (const auto [fixed, wanted] = fixed_and_wanted(given, firm); fixed != wanted) {
     throw InputError(
         "train.init_from: the weights of {} have other shapes or another tokenisation than these "
         "settings ask for. Leave them out:{}",
-        origin, changes);
+        origin, list_differences(fixed, wanted));
   }
 
   InheritedSettings result;
-  if (const std::string changes = conflicts(given, settings); !changes.empty()) {
+  if (const auto [fixed, wanted] = fixed_and_wanted(given, settings); fixed != wanted) {
     result.overruled = fmt::format(
-        "the model's shape and tokenisation come from {}, so these changes of the config are "
-        "ignored:{}",
-        origin, changes);
+        "the model's shape and tokenisation come from {}, which overrules the config:{}", origin,
+        list_differences(wanted, fixed));
   }
   const ModelKeys donor(given);
   std::ranges::copy_if(given, std::back_inserter(result.settings), [&](const Setting& setting) {

@@ -106,7 +106,7 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
     checkpoint.reset();
     log_info("resuming after step {}", run.position.step);
   }
-  warn_about_budget(config, batches.total_steps(), knows_matching);
+  warn_about_budget(config, batches.total_steps(), knows_matching || !model.matches());
   if (runtime.is_first()) folder.begin(config);
   take_steps(run, batches);
   return judge_best_model(run);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "data/reading_differences.h"
 #include "eval/class_pairs.h"
 
 namespace magnet {
@@ -21,6 +22,12 @@ std::string choose_metric(const TrainConfig& config, const Dataset& data) {
 
 }  // namespace
 
+bool has_labels(const Dataset& data, const std::string& split) {
+  if (!data.has_split(split)) return false;
+  const SplitInfo& info = data.split(split);
+  return info.members == 0 || info.pairs + info.lost_pairs + info.class_count > 0;
+}
+
 TrainingData::TrainingData(const TrainConfig& config) {
   std::vector<std::string> folders = {config.data};
   folders.insert(folders.end(), config.mix.data.begin(), config.mix.data.end());
@@ -37,6 +44,8 @@ TrainingData::TrainingData(const TrainConfig& config) {
       throw InputError("{} and {} cannot be mixed: only one was made with --basic-blocks",
                        config.data, folder);
     }
+    warn_of_other_reading(main().reading(), config.data, data.reading(), folder,
+                          "the model will read new code as " + config.data + " does");
   }
 }
 
@@ -53,15 +62,15 @@ Reading TrainingData::reading() const {
   return all;
 }
 
-// A data set need not have the default validation and test splits, but any other name that is
-// missing is a mistake.
+// A data set need not have the default validation and test splits, or labels in them, but any other
+// name that is missing is a mistake.
 std::string check_judging_splits(const TrainConfig& config, const Dataset& data) {
   const ValidationOptions defaults;
   if (config.validation.final_splits != defaults.final_splits) {
     for (const std::string& name : config.validation.final_splits) data.split(name);
   }
   const std::string& name = config.validation.split;
-  if (name.empty() || (name == defaults.split && !data.has_split(name))) {
+  if (name.empty() || (name == defaults.split && !has_labels(data, name))) {
     if (config.analysis.clone_share == 0) return "";
     throw InputError("eval.clone_share needs a validation split to choose its threshold");
   }

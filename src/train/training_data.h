@@ -35,4 +35,7 @@ std::string check_judging_splits(const TrainConfig& config, const Dataset& data)
 // Adds those that it lacks.
 void add_languages(Reading& reading, const std::vector<Language>& languages);
 
+// False for a split that is missing, or is only a list of fragments.
+bool has_labels(const Dataset& data, const std::string& split);
+
 }  // namespace magnet

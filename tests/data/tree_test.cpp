@@ -93,6 +93,7 @@ TEST_F(FoldersOfCode, OfAProjectAreNotTakenForClasses) {
                             {"client/main.c", "server/main.c"},
                             {"java/net/Client.java", "cpp/net/client.cpp"},
                             {"pom.xml", "x/A.java", "y/B.java"},
+                            {"pom.xml", "2022/Parser.java", "2023/Client.java"},
                             {"train/Loop.java", "test/LoopTest.java"}}) {
     write_only(files);
     EXPECT_TRUE(run_is_refused("--format tree")) << files[0];

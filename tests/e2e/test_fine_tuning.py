@@ -62,6 +62,22 @@ def test_only_matching_that_was_never_trained_is_warned_of(
         assert ("matching stays untrained" in result.stderr) == warns
 
 
+def test_code_that_was_read_another_way_is_warned_of(example_model, example_data, tmp_path):
+    hidden = tmp_path / "hidden"
+    magnet("preprocess", ROOT / "examples/corpus", "--out", hidden, "--hide-names")
+    for result in (
+        fine_tune(example_model, hidden, tmp_path / "tuned"),
+        train(example_data, tmp_path / "mixed", *STILL, f"mix.data={hidden}"),
+        magnet("eval", example_model, "--data", hidden),
+    ):
+        assert f"the code of {hidden} was read with --hide-names" in result.stderr
+
+
+def test_freezing_weights_that_were_never_trained_is_warned_of(example_data, tmp_path):
+    result = train(example_data, tmp_path, *STILL, "optimizer.frozen=gcn")
+    assert "without train.init_from" in result.stderr
+
+
 def test_frozen_weights_stay_as_they_were(example_model, example_data, tmp_path):
     settings = ("optimizer.frozen=embedding,*.ffn", "optimizer.weight_decay=0.1")
     train(example_data, tmp_path, f"train.init_from={example_model}", *settings, ranks=2)

@@ -26,7 +26,7 @@ def recipes(example_classes, example_tree, first_stage):
     """Each a config, a data set and settings."""
     mixed = (f"mix.data={example_tree}", "mix.weights=1,2")
     return {
-        "infonce": ("contrastive", example_classes),
+        "infonce": ("contrastive", example_classes, "loss.name=infonce"),
         "circle": ("contrastive", example_classes, "loss.name=circle", "model.dropout=0.1"),
         "triplet": ("contrastive", example_classes, "loss.name=triplet"),
         "unlabelled": ("adapt", example_tree, "train.groups=names,parts"),
@@ -119,6 +119,12 @@ def test_data_that_an_objective_cannot_use_is_refused_with_the_remedy(example_tr
     for config, remedy in (("fast", "configs/contrastive.yaml"), ("contrastive", "adapt.yaml")):
         assert remedy in learn(config, example_tree, tmp_path / "run", status=2).stderr
         assert not (tmp_path / "run").exists()
+
+
+def test_a_tree_that_is_divided_trains_without_validation(example_tree, tmp_path):
+    options = ("--format=tree", "--shares=0.8,0.1,0.1", "--out", tmp_path / "data")
+    magnet("preprocess", example_tree.with_name("tree"), *options)
+    assert "no validation split" in learn("adapt", tmp_path / "data", tmp_path / "run").stderr
 
 
 def test_a_sweep_ranks_by_the_objectives_metric(example_classes, tmp_path):

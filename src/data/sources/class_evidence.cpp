@@ -58,14 +58,14 @@ size_t count_named_as_solutions(const std::vector<FiledCode>& all) {
 }  // namespace
 
 bool are_plainly_classes(const std::filesystem::path& source, const std::vector<FiledCode>& code) {
-  const auto is_numbered = [](const FiledCode& one) {
-    return std::ranges::all_of(one.folder, is_decimal_digit);
-  };
-  if (std::ranges::all_of(code, is_numbered)) return true;
   const auto is_present = [&](const char* name) { return std::filesystem::exists(source / name); };
   if (std::ranges::any_of(kBuildFiles, is_present) || std::ranges::any_of(code, shows_a_project)) {
     return false;
   }
+  const auto is_numbered = [](const FiledCode& one) {
+    return std::ranges::all_of(one.folder, is_decimal_digit);
+  };
+  if (std::ranges::all_of(code, is_numbered)) return true;
   return static_cast<double>(count_named_as_solutions(code)) >=
          kLeastShareOfSolutions * static_cast<double>(code.size());
 }

@@ -249,6 +249,11 @@ Corpus read_class_folders(const fs::path& source, const Selection& selection) {
         "classes",
         source.string());
   }
+  if (!table && !selection.has_classes) {
+    log_info(
+        "taking each folder for a class, whose files are all clones of each other; for a project, "
+        "pass --format tree");
+  }
   warn_of_rare_languages(files);
   Corpus corpus;
   add_files(files, source, corpus.fragments);

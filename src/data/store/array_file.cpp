@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -18,8 +19,6 @@ namespace {
 // A read inflates whole chunks, so they are about the size of a few fragments.
 constexpr size_t kChunkElements = 4096;
 constexpr unsigned kDeflateLevel = 1;
-constexpr size_t kChunkCacheSlots = 7;
-constexpr size_t kChunkCacheBytes = 2 * kChunkElements * sizeof(uint32_t);
 constexpr size_t kImageGrowthBytes = size_t{1} << 20;
 
 // Most builds of HDF5 are not thread-safe.
@@ -118,14 +117,55 @@ ArrayImage ArrayWriter::finish() const {
   return {image_of(file), content};
 }
 
+// Keeps the chunk in which the last read ended. A call of HDF5 costs as much as inflating a chunk,
+// and fragments are often read in order.
+class OpenArray {
+ public:
+  explicit OpenArray(HighFive::DataSet array)
+      : array_(std::move(array)), size_(array_.getElementCount()) {}
+
+  uint64_t size() const { return size_; }
+
+  void read(size_t width, uint64_t first, uint64_t count, char* values) {
+    if (count > 2 * kChunkElements || first + count > size_) {
+      return read_stored(width, first, count, values);
+    }
+    while (count > 0) {
+      const uint64_t start = first / kChunkElements * kChunkElements;
+      const uint64_t length = std::min<uint64_t>(kChunkElements, size_ - start);
+      if (kept_ != std::pair(start, width)) {
+        kept_.reset();
+        chunk_.resize(length * width);
+        read_stored(width, start, length, chunk_.data());
+        kept_ = {start, width};
+      }
+      const uint64_t some = std::min(count, start + length - first);
+      values = std::copy_n(chunk_.data() + (first - start) * width, some * width, values);
+      first += some;
+      count -= some;
+    }
+  }
+
+ private:
+  void read_stored(size_t width, uint64_t first, uint64_t count, char* values) const {
+    array_.select(std::vector<size_t>{first}, std::vector<size_t>{count})
+        .read_raw(values, unsigned_type(width));
+  }
+
+  HighFive::DataSet array_;
+  uint64_t size_;
+  std::optional<std::pair<uint64_t, size_t>> kept_;  // the chunk's first element, and their width
+  std::vector<char> chunk_;
+};
+
 struct ArrayReader::Handles {
   HighFive::File file;
-  std::map<std::string, HighFive::DataSet> arrays;
+  std::map<std::string, OpenArray> arrays;
 
-  const HighFive::DataSet& array(const std::string& name) {
+  OpenArray& array(const std::string& name) {
     if (const auto open = arrays.find(name); open != arrays.end()) return open->second;
     HighFive::DataSetAccessProps access;
-    access.add(HighFive::Caching(kChunkCacheSlots, kChunkCacheBytes));
+    access.add(HighFive::Caching(/*numSlots=*/1, /*cacheSize=*/0));  // OpenArray keeps its own
     return arrays.emplace(name, file.getDataSet(name, access)).first->second;
   }
 };
@@ -153,17 +193,14 @@ ArrayReader::~ArrayReader() {
 }
 
 uint64_t ArrayReader::size(const std::string& name) const {
-  return naming_faults(path_, [&] { return handles_->array(name).getElementCount(); });
+  return naming_faults(path_, [&] { return handles_->array(name).size(); });
 }
 
 void ArrayReader::read_into(const std::string& name, size_t width, uint64_t first, uint64_t count,
                             void* values) const {
   if (count == 0) return;
-  naming_faults(path_, [&] {
-    handles_->array(name)
-        .select(std::vector<size_t>{first}, std::vector<size_t>{count})
-        .read_raw(static_cast<char*>(values), unsigned_type(width));
-  });
+  naming_faults(
+      path_, [&] { handles_->array(name).read(width, first, count, static_cast<char*>(values)); });
 }
 
 std::vector<std::string> ArrayReader::read_strings(const std::string& name) const {

@@ -77,8 +77,8 @@ void GroupSampler::add_unlabelled(const Dataset& data, const std::string& split)
     auto kin = static_cast<int32_t>(fragment);
     if (!family.empty()) kin = kins.try_emplace(family, kin).first->second;
     if (wants("parts")) add_group(Kind::parts, kin, {&fragment, 1});
-    // Such as <init>, which nobody chose.
-    const bool is_named = !name.empty() && !name.starts_with('<');
+    // Nobody chose such names as <init> and __init__.
+    const bool is_named = !name.empty() && !name.starts_with('<') && !name.ends_with("__");
     if (wants("names") && is_named) namesakes[{name, kin}].push_back(fragment);
   }
   for (const auto& [key, members] : namesakes) {
