@@ -11,6 +11,7 @@
 #include "eval/loaded_model.h"
 #include "report/scan_page.h"
 #include "scan/output.h"
+#include "scan/source_tree.h"
 
 namespace magnet {
 namespace {
@@ -49,7 +50,7 @@ void run_scan(ScanArguments& arguments, World& world) {
   check_scan_outputs(arguments);
   const scan::Result result = watched(world, options.model, arguments.timeout_seconds,
                                       [&] { return scan::scan_trees(options, world); });
-  if (arguments.exit_code != 0 && result.inventory.files == 0) {
+  if (arguments.exit_code != 0 && result.inventory.scanned.empty()) {
     throw InputError("no {} file was read, so the check of --exit-code cannot pass",
                      source_language_titles());
   }
@@ -95,13 +96,14 @@ void add_search_options(CLI::App& command, scan::Options& options) {
   command.add_flag("--follow-links", options.follow_links, "Also those that lead out of the tree");
   add_count(command, "--min-tokens", options.min_tokens, 0, "Leave out shorter functions");
   add_count(command, "--min-lines", options.min_lines, 0, "The same, with a statement to a line");
+  command.add_flag("!--no-blocks", options.blocks, "Compare only whole functions");
   add_count(command, "--max-bytes", options.max_bytes, 1, "Pass over larger files");
   add_count(command, "--max-nodes", options.max_nodes, 1, "Of larger functions, find only copies");
   add_count(command, "--neighbours", options.neighbours, 1, "Candidates for each function");
   add_count(command, "--exact-up-to", options.exact_up_to, 0,
             "Among more functions, search an index");
   add_threshold(command, "--threshold", options.threshold,
-                "For VST3 and ST3; by default the model's own, or half their names in common");
+                "For VST3 and ST3; by default the model's own, or plain signs of a copy");
   add_threshold(command, "--weak-threshold", options.weak_threshold,
                 "For MT3 and T4; by default far stricter");
   command

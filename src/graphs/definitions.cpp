@@ -26,14 +26,23 @@ std::vector<uint32_t> names_in(const SyntaxNode& definition) {
 
 }  // namespace
 
-FileDefinitions find_definitions(std::string_view source, const GraphOptions& given) try {
+Definition definition_of(std::string name, const SyntaxNode& node) {
+  return {std::move(name),        node.line,
+          (node.end() - 1)->line, static_cast<uint32_t>(count_named_nodes(node)),
+          std::string(node.text), clone_signature(node),
+          names_in(node)};
+}
+
+FileDefinitions find_definitions(std::string_view source, const GraphOptions& given,
+                                 const TreeVisitor& visit) try {
   GraphOptions options = given;
   options.hide_names = false;  // people pick a function by its name
   const Lowered parsed = parse_source(source, options, std::numeric_limits<size_t>::max());
   FileDefinitions definitions{parsed.status, parsed.reason, {}, parsed.tree.lost};
+  if (visit && parsed.tree.only_declares) visit(parsed.tree, {});
   if (parsed.reason == kNoCode || parsed.tree.only_declares) return {};
   if (!has_graphs(parsed.status)) return definitions;
-  std::vector<const SyntaxNode*> open_ends;
+  std::vector<const SyntaxNode*> open_ends, nodes;
   for (FunctionSyntax& function : front_end(options.language).find_functions(parsed.tree)) {
     const SyntaxNode& node = *function.node;
     const bool is_copy = function.own_syntax != nullptr;
@@ -45,11 +54,11 @@ FileDefinitions find_definitions(std::string_view source, const GraphOptions& gi
       }
       open_ends.push_back(node.end());
     }
-    definitions.found.push_back({std::move(function.name), node.line, (node.end() - 1)->line,
-                                 static_cast<uint32_t>(count_named_nodes(node)),
-                                 is_copy ? function.own_code : std::string(node.text),
-                                 clone_signature(node), names_in(node)});
+    definitions.found.push_back(definition_of(std::move(function.name), node));
+    if (is_copy) definitions.found.back().code = std::move(function.own_code);
+    nodes.push_back(is_copy ? nullptr : &node);
   }
+  if (visit) visit(parsed.tree, nodes);
   return definitions;
 } catch (const Oversized& limit) {
   return {ParseStatus::oversized, limit.what(), {}};

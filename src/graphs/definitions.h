@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +29,16 @@ struct FileDefinitions {
   std::vector<LostFunction> lost = {};
 };
 
+Definition definition_of(std::string name, const SyntaxNode& node);
+
+struct SyntaxTree;
+
+// Is shown a file's tree while that exists, and the node of each definition that was found. That is
+// null for one which is no single stretch of the file.
+using TreeVisitor = std::function<void(const SyntaxTree& tree, std::span<const SyntaxNode* const>)>;
+
 // The language must have source text. One that lies within another is listed too.
-FileDefinitions find_definitions(std::string_view source, const GraphOptions& options);
+FileDefinitions find_definitions(std::string_view source, const GraphOptions& options,
+                                 const TreeVisitor& visit = {});
 
 }  // namespace magnet

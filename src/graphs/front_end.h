@@ -33,6 +33,20 @@ struct FunctionSyntax {
   std::string own_code = {};
 };
 
+// The kinds of syntax nodes by which a scan finds copies other than of whole functions.
+struct NodeKinds {
+  using Kinds = std::vector<std::string_view>;
+
+  Kinds statement_lists = {};
+  Kinds member_lists = {};  // besides the root, and the body of a class
+  Kinds classes = {};       // these have the fields `name` and `body`
+  // Outside any function, a list of statements in one of these is compared as a function is.
+  Kinds lambdas = {};
+  Kinds initializers = {};
+  Kinds imports = {};
+  Kinds annotations = {};  // their grandparent is what they annotate
+};
+
 // All that tells one language from another. Code outside a language's folder asks this record, and
 // names no language.
 struct FrontEnd {
@@ -67,6 +81,7 @@ struct FrontEnd {
   void (*rename_locals)(SyntaxTree& tree) = nullptr;
   OwnNames (*find_own_names)(const SyntaxNode& root) = nullptr;
   SemanticSource semantic_source = SemanticSource::none;
+  NodeKinds kinds = {};
 
   bool has_source() const { return parse != nullptr; }
 };

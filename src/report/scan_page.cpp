@@ -6,6 +6,7 @@
 #include <set>
 
 #include "data/sources/text.h"
+#include "scan/excerpts.h"
 #include "scan/output.h"
 
 namespace magnet::report {
@@ -14,13 +15,14 @@ namespace {
 constexpr size_t kLinksShown = 10;
 
 // With its lines numbered, and marked where the other function has none like them.
-Listing listing_beside(const scan::Result& result, const scan::Function& own,
-                       const scan::Function& other) {
+Listing listing_beside(const scan::Result& result, const scan::Piece& own,
+                       const scan::Piece& other) {
+  scan::Excerpts excerpts(result);
   std::set<std::string_view> others;
-  for (const std::string_view line : split_lines(other.definition->code)) others.insert(trim(line));
+  for (const std::string_view line : excerpts.lines_of(other)) others.insert(trim(line));
   Listing listing{describe_place(result, own), {}};
-  uint32_t number = own.definition->start;
-  for (const std::string_view line : split_lines(own.definition->code)) {
+  uint32_t number = own.stretch.start;
+  for (const std::string_view line : excerpts.lines_of(own)) {
     listing.text += fmt::format("{:>6}  {}\n", number++, line);
     listing.marked.push_back(!others.contains(trim(line)));
   }
@@ -32,16 +34,16 @@ void add_clone_group(Page& page, const scan::Result& result, const scan::CloneGr
   for (const scan::ClonePair& link : group.links | std::views::take(kLinksShown)) {
     page.add_listings(
         fmt::format("{}, score {:.3f}: {} and {}", name_of(link.type), link.score,
-                    link.a->definition->name, link.b->definition->name),
+                    describe_name(*link.a), describe_name(*link.b)),
         {listing_beside(result, *link.a, *link.b), listing_beside(result, *link.b, *link.a)},
         /*open=*/&link == group.links.data());
   }
   if (group.links.size() <= kLinksShown) return;
   Listing members;
-  for (const scan::Function* member : group.members) {
+  for (const scan::Piece* member : group.members) {
     members.text += describe_place(result, *member) + "\n";
   }
-  page.add_listings(fmt::format("All {} functions", group.members.size()), {members},
+  page.add_listings(fmt::format("All {}", group.members.size()), {members},
                     /*open=*/false);
 }
 

@@ -7,8 +7,8 @@ else()
 endif()
 
 magnet_library(scan TORCH
-  SOURCES appraiser.cpp cache.cpp compare.cpp copies.cpp findings.cpp inventory.cpp matches.cpp
-          neighbours.cpp output.cpp reader.cpp sarif.cpp scan.cpp shape.cpp snippet.cpp
-          source_tree.cpp
+  SOURCES appraiser.cpp blocks.cpp cache.cpp compare.cpp copies.cpp excerpts.cpp findings.cpp
+          inventory.cpp likeness.cpp matches.cpp neighbours.cpp outline.cpp output.cpp
+          reader.cpp sarif.cpp scan.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
   LINKS magnet_eval ${index}
   DEFINES MAGNET_VERSION="${PROJECT_VERSION}")

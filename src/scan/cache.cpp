@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <type_traits>
 
 #include "base/files.h"
 #include "base/hash.h"
@@ -25,6 +26,7 @@ std::string cache_header(std::string_view content) {
 
 template <class Value>
 json to_blob(const std::vector<Value>& values) {
+  static_assert(std::is_trivially_copyable_v<Value>);
   const auto* const bytes = reinterpret_cast<const uint8_t*>(values.data());
   return json::binary({bytes, bytes + values.size() * sizeof(Value)});
 }
@@ -33,7 +35,8 @@ template <class Value>
 std::vector<Value> from_blob(const json& blob) {
   const json::binary_t& bytes = blob.get_binary();
   std::vector<Value> values(bytes.size() / sizeof(Value));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(Value));
+  if (!values.empty())
+    std::memcpy(static_cast<void*>(values.data()), bytes.data(), values.size() * sizeof(Value));
   return values;
 }
 
@@ -54,7 +57,8 @@ std::string read_cache_content(const fs::path& file) try {
 
 std::string Cache::to_bytes() const {
   json all_files = json::array(), all_vectors = json::array();
-  for (const auto& [key, file] : files) {
+  for (const auto& [key, outline] : files) {
+    const FileDefinitions& file = outline.definitions;
     json found = json::array();
     for (const auto& [name, start, end, nodes, code, signature, names] : file.found) {
       found.push_back({name, start, end, nodes, code, signature.exact_hash,
@@ -62,7 +66,10 @@ std::string Cache::to_bytes() const {
     }
     json lost = json::array();
     for (const auto& [name, line] : file.lost) lost.push_back(json::array({name, line}));
-    all_files.push_back({key, file.status, file.reason, std::move(found), std::move(lost)});
+    all_files.push_back({key, file.status, file.reason, std::move(found), std::move(lost),
+                         to_blob(outline.places), outline.script, to_blob(outline.steps),
+                         to_blob(outline.items), to_blob(outline.sequences),
+                         to_blob(outline.scopes), outline.scope_names});
   }
   for (const auto& [key, vector] : vectors) all_vectors.push_back({key, to_blob(vector)});
   std::string bytes;
@@ -74,7 +81,15 @@ Cache Cache::from_bytes(std::string_view bytes) {
   const json all = json::from_msgpack(bytes);
   Cache cache{all[0], {}, {}, from_blob<KnownScore>(all[3])};
   for (const json& file : all[1]) {
-    FileDefinitions& definitions = cache.files[file[0]] = {file[1], file[2], {}};
+    Outline& outline = cache.files[file[0]] = {{file[1], file[2], {}},
+                                               from_blob<FunctionPlace>(file[5]),
+                                               file[6],
+                                               from_blob<Step>(file[7]),
+                                               from_blob<Item>(file[8]),
+                                               from_blob<Sequence>(file[9]),
+                                               from_blob<Scope>(file[10]),
+                                               file[11].get<std::vector<std::string>>()};
+    FileDefinitions& definitions = outline.definitions;
     for (const json& one : file[4]) definitions.lost.push_back({one[0], one[1]});
     for (const json& one : file[3]) {
       definitions.found.push_back(

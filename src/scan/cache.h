@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dist/communicator.h"
-#include "graphs/definitions.h"
+#include "scan/outline.h"
 
 namespace magnet::scan {
 
@@ -22,7 +22,7 @@ struct KnownScore {
 // Results that a later scan can reuse. All of them go by hashes of content, and none by a path.
 struct Cache {
   uint64_t model = 0;  // with its device and precision; the vectors and scores are its
-  std::map<uint64_t, FileDefinitions> files;
+  std::map<uint64_t, Outline> files;
   std::map<uint64_t, std::vector<float>> vectors;  // empty for a function that has no graphs
   std::vector<KnownScore> scores;                  // ascending
 

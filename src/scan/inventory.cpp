@@ -18,7 +18,7 @@ namespace {
 uint64_t read_source(const SourceFile& file, const Options& options, const Cache& known,
                      Cache& fresh, std::mutex& adding, uint64_t& is_not_utf8) {
   const Language language = *language_of(file.path);
-  FileDefinitions definitions{ParseStatus::unparsable, {}, {}};
+  Outline outline{{ParseStatus::unparsable, {}, {}}};
   uint64_t key = 0;
   try {
     const std::string source =
@@ -26,14 +26,42 @@ uint64_t read_source(const SourceFile& file, const Options& options, const Cache
     is_not_utf8 = is_utf8(source) ? 0 : 1;
     key = hash_bytes(source, fmt::underlying(language));
     if (known.files.contains(key)) return key;
-    definitions = split_into_functions(source, language);
+    outline = outline_source(source, language);
   } catch (const InputError& fault) {
-    definitions.reason = fault.what();
-    key = ~hash_bytes(definitions.reason);
+    outline.definitions.reason = fault.what();
+    key = ~hash_bytes(outline.definitions.reason);
   }
   const std::scoped_lock lock(adding);
-  fresh.files[key] = std::move(definitions);
+  fresh.files[key] = std::move(outline);
   return key;
+}
+
+Function function_of(const ScannedFile& file, size_t index) {
+  const Definition& definition = file.outline->definitions.found[index];
+  const FunctionPlace& place = file.outline->places[index];
+  const std::vector<uint32_t>& tokens = definition.signature.tokens;
+  // A script has no stretch, and clone types go by the signature.
+  Stretch stretch = place.stretch;
+  stretch.exact = definition.signature.exact_hash;
+  stretch.shape =
+      hash_bytes({reinterpret_cast<const char*>(tokens.data()), tokens.size() * sizeof(tokens[0])});
+  stretch.start = definition.start;
+  stretch.end = definition.end;
+  stretch.tokens = tokens.size();
+  return {{Kind::function, file.language, file.source, file.outline, definition.name, stretch,
+           place.around.scope},
+          &definition};
+}
+
+void add_functions(ScannedFile& file, std::deque<Function>& functions) {
+  const std::vector<FunctionPlace>& places = file.outline->places;
+  const size_t first = functions.size();
+  for (size_t i = 0; i < places.size(); ++i) {
+    file.functions.push_back(&functions.emplace_back(function_of(file, i)));
+  }
+  for (size_t i = 0; i < places.size(); ++i) {
+    functions[first + i].owner = file.function_around(places[i].around);
+  }
 }
 
 }  // namespace
@@ -76,12 +104,12 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
       continue;
     }
     if (cache.files.insert(earlier.extract(keys[i])).inserted) reused.insert(keys[i]);
-    const FileDefinitions& definitions = cache.files.at(keys[i]);
+    const Outline& outline = cache.files.at(keys[i]);
+    const FileDefinitions& definitions = outline.definitions;
     if (!has_graphs(definitions.status)) {
       inventory.skipped.push_back({&file, 0, definitions.reason});
       continue;
     }
-    ++inventory.files;
     if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
     if (!reused.contains(keys[i])) ++inventory.parsed_files;
     if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
@@ -90,10 +118,8 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
           {&file, line,
            name.empty() ? "a body with no head that names it" : name + " could not be read"});
     }
-    const Language language = *language_of(file.path);
-    for (const Definition& definition : definitions.found) {
-      inventory.functions.push_back({&file, &definition, language});
-    }
+    inventory.scanned.push_back({&file, &outline, *language_of(file.path)});
+    add_functions(inventory.scanned.back(), inventory.functions);
   }
   return inventory;
 }

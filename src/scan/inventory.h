@@ -1,24 +1,31 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
-#include "graphs/front_end.h"
 #include "scan/cache.h"
-#include "scan/source_tree.h"
+#include "scan/options.h"
+#include "scan/piece.h"
 
 namespace magnet::scan {
 
-struct Function {
-  const SourceFile* file = nullptr;
-  const Definition* definition = nullptr;
-  Language language = kDefaultLanguage;
+inline bool has_minimum_size(const Definition& function, const Options& options) {
+  return function.signature.tokens.size() >= options.min_tokens &&
+         function.signature.lines.size() >= options.min_lines;
+}
 
-  // Equal for functions that have the same graphs.
-  uint64_t key() const;
-  // Only functions of one family are compared.
+struct ScannedFile {
+  const SourceFile* source = nullptr;
+  const Outline* outline = nullptr;
+  Language language = kDefaultLanguage;
+  std::vector<const Function*> functions = {};  // as in the outline
+
   Language family() const { return front_end(language).family; }
-  size_t tokens() const { return definition->signature.tokens.size(); }
+  // The innermost, or null.
+  const Function* function_around(const Surroundings& around) const {
+    return around.function == kNowhere ? nullptr : functions[around.function];
+  }
 };
 
 // A file or a function that was not searched in full.
@@ -30,12 +37,12 @@ struct Notice {
 
 // What the trees hold. It points into the files and the cache from which it was made.
 struct Inventory {
-  std::vector<Function> functions;  // of any size, by file and line
+  std::vector<ScannedFile> scanned;
+  std::deque<Function> functions;  // of any size, by file
   std::vector<Notice> skipped;
   std::vector<Notice> recovered;
   std::vector<Notice> lost;                 // functions of those files that could not be read
   std::vector<const SourceFile*> not_utf8;  // and read as if they were
-  size_t files = 0;                         // that were read
   size_t parsed_files = 0;
 };
 

@@ -4,11 +4,14 @@
 #include <ATen/Parallel.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
 #include "base/parallel_for.h"
+#include "base/random.h"
 #include "eval/metrics.h"
+#include "scan/likeness.h"
 #include "scan/neighbours.h"
 #include "scan/shape.h"
 
@@ -101,6 +104,24 @@ void add_neighbours(const std::vector<Copies>& sets, const Vectors& vectors, con
   }
 }
 
+// Of all but the first line, which holds annotations, modifiers and parameters.
+uint64_t body_hash_of(const Function& function) {
+  const std::vector<uint32_t>& lines = function.definition->signature.lines;
+  return std::accumulate(lines.begin() + std::min<size_t>(1, lines.size()), lines.end(),
+                         static_cast<uint64_t>(function.family()), mix);
+}
+
+// A long head can hide an equal body from the search for neighbours.
+void add_equal_bodies(const std::vector<Copies>& sets, const Vectors& vectors,
+                      std::vector<Match>& candidates) {
+  std::map<uint64_t, uint32_t> first_with;
+  for (uint32_t set = 0; set < sets.size(); ++set) {
+    if (vectors[set].empty()) continue;
+    const uint32_t first = first_with.try_emplace(body_hash_of(*sets[set][0]), set).first->second;
+    if (first != set) candidates.push_back({first, set});
+  }
+}
+
 // An embedding says what a function does, and one foreign statement can move it far. So near misses
 // are also sought by their shape.
 std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vectors& vectors,
@@ -108,6 +129,7 @@ std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vector
                                    Communicator& ranks) {
   std::vector<Match> candidates;
   add_neighbours(sets, vectors, options, ranks, candidates);
+  add_equal_bodies(sets, vectors, candidates);
   if (are_embeddings) {
     std::vector<std::vector<float>> shapes(sets.size());
     parallel_for(sets.size(), at::get_num_threads(), [&](size_t set) {
@@ -121,19 +143,30 @@ std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vector
   return candidates;
 }
 
-// A near miss that does was copied, whatever the model makes of the change.
 bool share_half_their_names(const Definition& a, const Definition& b) {
   const size_t shared = std::ranges::count_if(
       a.names, [&](uint32_t name) { return std::ranges::binary_search(b.names, name); });
   return 4 * shared >= a.names.size() + b.names.size();
 }
 
-// None for a function and one that lies within it, or within a copy of it.
-CloneType type_of(const Copies& first, const Copies& second) {
-  const CloneSignature &a = first[0]->definition->signature, &b = second[0]->definition->signature;
-  const bool nested = !std::ranges::search(a.tokens, b.tokens).empty() ||
-                      !std::ranges::search(b.tokens, a.tokens).empty();
-  return nested ? CloneType::none : classify_clone(a, b);
+// Then it was copied, whatever a model makes of the change.
+bool is_plain_copy(const Function& a, const Function& b, CloneType type) {
+  if (type > CloneType::st3) return false;
+  return body_hash_of(a) == body_hash_of(b) ||
+         share_half_their_names(*a.definition, *b.definition) ||
+         StepBag(a).likeness(StepBag(b)) >= kCopyLikeness;
+}
+
+// A function gets none with one that lies within it, or within a copy of it.
+void give_types(const std::vector<Copies>& sets, std::vector<Match>& matches) {
+  const auto nested = Kinship(sets, {}, CloneType::t2).nested_sets();
+  parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
+    Match& match = matches[i];
+    match.type = nested.contains({match.a, match.b})
+                     ? CloneType::none
+                     : classify_clone(sets[match.a][0]->definition->signature,
+                                      sets[match.b][0]->definition->signature);
+  });
 }
 
 }  // namespace
@@ -145,9 +178,7 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
   const Vectors vectors = embed_sets(sets, options, appraiser, skipped);
   std::vector<Match> matches =
       find_candidates(sets, vectors, appraiser.has_embedding(), options, ranks);
-  parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
-    matches[i].type = type_of(sets[matches[i].a], sets[matches[i].b]);
-  });
+  give_types(sets, matches);
   // Nearly all candidates are weak, and far from the score that they would need.
   std::erase_if(matches, [&](const Match& match) {
     if (match.type > options.weakest) return true;
@@ -164,8 +195,7 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
   for (size_t i = 0; i < matches.size(); ++i) matches[i].score = scores[i];
   std::erase_if(matches, [&](const Match& match) {
     if (is_reported(match.score, thresholds.of(match.type))) return false;
-    return options.threshold || match.type > CloneType::st3 ||
-           !share_half_their_names(*sets[match.a][0]->definition, *sets[match.b][0]->definition);
+    return options.threshold || !is_plain_copy(*sets[match.a][0], *sets[match.b][0], match.type);
   });
   return matches;
 }

@@ -4,7 +4,6 @@
 
 #include "scan/appraiser.h"
 #include "scan/copies.h"
-#include "scan/findings.h"
 
 namespace magnet::scan {
 

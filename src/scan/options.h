@@ -12,6 +12,14 @@
 
 namespace magnet::scan {
 
+// The scores that clones must pass.
+struct Thresholds {
+  double near = 0;  // VST3 and ST3
+  double weak = 0;  // MT3 and T4
+
+  double of(CloneType type) const { return type <= CloneType::st3 ? near : weak; }
+};
+
 // docs/scanning.md says how the defaults were chosen.
 struct Options {
   std::filesystem::path model;
@@ -24,6 +32,7 @@ struct Options {
   size_t min_tokens = 50;
   size_t min_lines = 6;     // as pretty-printed
   size_t max_nodes = 5000;  // attention grows with their square
+  bool blocks = true;
 
   int64_t neighbours = 50;
   int64_t exact_up_to = 30'000;  // functions, beyond which an index is searched

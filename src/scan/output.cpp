@@ -23,26 +23,24 @@ std::string shown_path(const Result& result, const SourceFile& file) {
   return printable(tree == "." ? file.path : (tree / file.path).string());
 }
 
-Json function_json(const Function* function) {
-  return {{"file", function->file->path},
-          {"start", function->definition->start},
-          {"end", function->definition->end},
-          {"name", function->definition->name},
-          {"tree", function->file->tree}};
+Json piece_json(const Piece* piece) {
+  return {{"file", piece->file->path},
+          {"start", piece->stretch.start},
+          {"end", piece->stretch.end},
+          {"name", piece->name},
+          {"tree", piece->file->tree}};
 }
 
 Json pair_json(const ClonePair& pair) {
-  return {{"a", function_json(pair.a)},
-          {"b", function_json(pair.b)},
-          {"score", pair.score},
-          {"type", name_of(pair.type)},
-          {"group", pair.group}};
+  return {{"a", piece_json(pair.a)},    {"b", piece_json(pair.b)},     {"score", pair.score},
+          {"type", name_of(pair.type)}, {"kind", pair.a->kind_name()}, {"group", pair.group}};
 }
 
 Json group_json(const CloneGroup& group) {
   Json members;
-  std::ranges::transform(group.members, std::back_inserter(members), function_json);
-  return {{"strongest", name_of(group.strongest())},
+  std::ranges::transform(group.members, std::back_inserter(members), piece_json);
+  return {{"kind", group.members[0]->kind_name()},
+          {"strongest", name_of(group.strongest())},
           {"weakest", name_of(group.weakest())},
           {"repeated_tokens", group.repeated_tokens},
           {"members", std::move(members)}};
@@ -72,18 +70,26 @@ void print_list(std::ostream& out, std::string_view key, const std::vector<Item>
 
 }  // namespace
 
-std::string describe_place(const Result& result, const Function& function) {
-  const Definition& definition = *function.definition;
-  return fmt::format("{}:{}-{} {}", shown_path(result, *function.file), definition.start,
-                     definition.end, printable(definition.name));
+std::string describe_name(const Piece& piece) {
+  if (piece.kind == Kind::function) return printable(piece.name);
+  if (piece.kind == Kind::file) return "the whole file";
+  if (piece.kind == Kind::class_) return "class " + printable(piece.name);
+  return piece.name.empty() ? "a block" : "a block in " + printable(piece.name);
+}
+
+std::string describe_place(const Result& result, const Piece& piece) {
+  return fmt::format("{}:{}-{} {}", shown_path(result, *piece.file), piece.stretch.start,
+                     piece.stretch.end, describe_name(piece));
 }
 
 std::string describe_group(const CloneGroup& group) {
   std::string types(name_of(group.strongest()));
   if (group.weakest() != group.strongest())
     types += fmt::format(" to {}", name_of(group.weakest()));
-  return fmt::format("{}. {} functions, {}, about {} repeated tokens", group.links[0].group + 1,
-                     group.members.size(), types, group.repeated_tokens);
+  const Piece& first = *group.members[0];
+  return fmt::format("{}. {} {}{}, {}, about {} repeated tokens", group.links[0].group + 1,
+                     group.members.size(), first.kind_name(),
+                     first.kind == Kind::class_ ? "es" : "s", types, group.repeated_tokens);
 }
 
 std::string describe_notice(const Result& result, const Notice& notice) {
@@ -102,7 +108,7 @@ std::string summarize_scan(const Result& result) {
   }
   std::string text =
       fmt::format("{} file(s) hold {} function(s), of which {} have the minimum size. ",
-                  inventory.files, inventory.functions.size(), result.compared);
+                  inventory.scanned.size(), inventory.functions.size(), result.compared);
   text += pairs.empty() ? "No clones were found."
                         : fmt::format("{} pair(s) of clones in {} group(s): {}.", pairs.size(),
                                       groups.size(), fmt::join(counts, ", "));
@@ -125,7 +131,7 @@ void print_text(std::ostream& out, const Result& result, size_t top) {
   const std::vector<CloneGroup>& groups = result.findings.groups;
   for (const CloneGroup& group : groups | std::views::take(top)) {
     out << describe_group(group) << '\n';
-    for (const Function* member : group.members | std::views::take(kMembersShown)) {
+    for (const Piece* member : group.members | std::views::take(kMembersShown)) {
       out << "   " << describe_place(result, *member) << '\n';
     }
     print_rest(group.members.size(), kMembersShown, "   and {} more\n");
@@ -146,7 +152,7 @@ void print_text(std::ostream& out, const Result& result, size_t top) {
 void print_json(std::ostream& out, const Result& result) {
   const Inventory& inventory = result.inventory;
   std::string head = json_line({{"trees", result.trees},
-                                {"files", inventory.files},
+                                {"files", inventory.scanned.size()},
                                 {"functions", inventory.functions.size()},
                                 {"compared", result.compared},
                                 {"threshold", result.thresholds.near},
@@ -170,12 +176,12 @@ void print_json(std::ostream& out, const Result& result) {
 void print_csv(std::ostream& out, const Result& result) {
   for (const ClonePair& pair : result.findings.pairs) {
     Json cells;
-    for (const Function* side : {pair.a, pair.b}) {
+    for (const Piece* side : {pair.a, pair.b}) {
       const std::filesystem::path path = side->file->path;
       cells.push_back(as_path_cell(path.has_parent_path() ? path.parent_path() : "."));
       cells.push_back(as_path_cell(path.filename()));
-      cells.push_back(side->definition->start);
-      cells.push_back(side->definition->end);
+      cells.push_back(side->stretch.start);
+      cells.push_back(side->stretch.end);
     }
     out << csv_line(cells);
   }

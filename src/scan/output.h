@@ -15,7 +15,8 @@ void print_csv(std::ostream& out, const Result& result);
 void print_sarif(std::ostream& out, const Result& result);
 
 // Pieces that the forms for people share.
-std::string describe_place(const Result& result, const Function& function);
+std::string describe_name(const Piece& piece);
+std::string describe_place(const Result& result, const Piece& piece);
 std::string describe_group(const CloneGroup& group);
 std::string describe_notice(const Result& result, const Notice& notice);
 std::string summarize_scan(const Result& result);

@@ -12,10 +12,10 @@ namespace {
 using Sarif = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, kCloneTypeNames.size()> kRuleTexts = {
-    "An exact copy of another function, but for layout and comments",
-    "A copy of another function, with other names or literals",
-    "A copy of another function, in which at least 90% is unchanged",
-    "A copy of another function, in which at least 70% is unchanged",
+    "An exact copy of other code, but for layout and comments",
+    "A copy of other code, with other names or literals",
+    "A copy of other code, in which at least 90% is unchanged",
+    "A copy of other code, in which at least 70% is unchanged",
     "A function that shares half of its structure with another, and may do the same job",
     "A function that is written differently from another, and may do the same job"};
 
@@ -59,19 +59,21 @@ Sarif location_of(const Result& result, const SourceFile& file, uint32_t start, 
 }
 
 Sarif result_of(const Result& result, const ClonePair& pair) {
-  const Definition &a = *pair.a->definition, &b = *pair.b->definition;
+  const Stretch &a = pair.a->stretch, &b = pair.b->stretch;
   Sarif related = location_of(result, *pair.b->file, b.start, b.end);
   related["id"] = 1;
   const std::string text =
-      fmt::format("{} and [{}](1) are clones of type {}, with score {:.3f}.", as_message(a.name),
-                  as_message(b.name), name_of(pair.type), pair.score);
+      fmt::format("{} and [{}](1) are clones of type {}, with score {:.3f}.",
+                  as_message(describe_name(*pair.a)), as_message(describe_name(*pair.b)),
+                  name_of(pair.type), pair.score);
   return {{"ruleId", name_of(pair.type)},
           {"ruleIndex", fmt::underlying(pair.type)},
           {"level", pair.type <= CloneType::st3 ? "warning" : "note"},
           {"message", {{"text", text}}},
           {"locations", Sarif::array({location_of(result, *pair.a->file, a.start, a.end)})},
           {"relatedLocations", Sarif::array({std::move(related)})},
-          {"properties", {{"score", pair.score}, {"group", pair.group}}}};
+          {"properties",
+           {{"score", pair.score}, {"kind", pair.a->kind_name()}, {"group", pair.group}}}};
 }
 
 Sarif invocation_of(const Result& result) {

@@ -13,6 +13,7 @@
 #include "graphs/source_file.h"
 #include "scan/matches.h"
 #include "scan/reader.h"
+#include "scan/source_tree.h"
 
 namespace magnet::scan {
 namespace {
@@ -49,7 +50,7 @@ void forget_other_models(const ModelFile& file, const Runtime& runtime, Cache& c
   cache.scores.clear();
 }
 
-void forget_absent_functions(const std::vector<Function>& present, Cache& cache) {
+void forget_absent_functions(const std::deque<Function>& present, Cache& cache) {
   std::unordered_set<uint64_t> keys;
   for (const Function& function : present) keys.insert(function.key());
   std::erase_if(cache.vectors, [&](const auto& entry) { return !keys.contains(entry.first); });
@@ -70,6 +71,7 @@ Result scan_trees(const Options& options, World& world) {
   const ModelFile file(options.model);
   Result result;
   result.trees = options.trees;
+  result.encoding = options.encoding;
   result.files = agreed_sources(options, ranks);
   result.cache = load_cache(options.cache, ranks);
   const LoadedModel model(file, world, options.runtime);
@@ -95,7 +97,7 @@ Result scan_trees(const Options& options, World& world) {
     log_warning("{}", result.warnings.emplace_back(not_utf8_warning(
                           inventory.not_utf8.front()->path, inventory.not_utf8.size())));
   }
-  if (inventory.files == 0) {
+  if (inventory.scanned.empty()) {
     log_warning("{}", result.warnings.emplace_back(
                           fmt::format("no {} file was read", source_language_titles())));
   }
@@ -115,7 +117,10 @@ Result scan_trees(const Options& options, World& world) {
   }
   std::ranges::sort(inventory.skipped, {},
                     [](const Notice& notice) { return std::pair(notice.file, notice.line); });
-  result.findings = collect_findings(sets, matches, options);
+  const Kinship kinship(sets, matches, options.weakest);
+  const std::vector<BlockCopies> blocks = find_blocks(inventory, kinship, options, result.pieces);
+  result.findings = list_pairs(sets, matches, blocks, kinship, options);
+  fold_into_groups(result.findings, options.weakest, result.pieces);
   return result;
 }
 

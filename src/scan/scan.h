@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,11 @@ struct Result {
   ~Result() = default;
 
   std::vector<std::filesystem::path> trees;
+  std::string encoding;
   std::vector<SourceFile> files;
   Cache cache;
   Inventory inventory;
+  std::deque<Piece> pieces;  // the blocks, classes and files among the findings
   Findings findings;
 
   Thresholds thresholds;

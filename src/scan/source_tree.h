@@ -7,8 +7,6 @@
 
 namespace magnet::scan {
 
-using SourceFile = TreeFile;
-
 // Throws InputError unless they are distinct folders that can be read.
 void check_trees(const std::vector<std::filesystem::path>& trees);
 

@@ -161,11 +161,12 @@ std::string read_tree_file(const fs::path& path, const std::string& encoding) {
   return std::move(decoded.text);
 }
 
-FileDefinitions split_into_functions(std::string_view source, Language language) {
+FileDefinitions split_into_functions(std::string_view source, Language language,
+                                     const TreeVisitor& visit) {
   if (source.substr(0, kBinaryProbeBytes).find('\0') != std::string_view::npos) {
     return {ParseStatus::unparsable, "binary, or UTF-16", {}};
   }
-  return find_definitions(source, {.language = language, .max_source_bytes = source.size()});
+  return find_definitions(source, {.language = language, .max_source_bytes = source.size()}, visit);
 }
 
 }  // namespace magnet

@@ -36,6 +36,7 @@ TreeListing list_tree_files(const TreeWalk& walk);
 // Throws InputError if it cannot be read, or is not in `encoding`, which is empty for UTF-8.
 std::string read_tree_file(const std::filesystem::path& path, const std::string& encoding);
 
-FileDefinitions split_into_functions(std::string_view source, Language language);
+FileDefinitions split_into_functions(std::string_view source, Language language,
+                                     const TreeVisitor& visit = {});
 
 }  // namespace magnet

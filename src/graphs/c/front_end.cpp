@@ -30,17 +30,23 @@ bool defines_body(const SyntaxNode& node) {
 
 template <Language Dialect>
 FrontEnd shared_record() {
-  return {.title = {},
-          .endings = {},
-          .family = Language::cpp,
-          .parse = [](std::string_view source,
-                      size_t max_nodes) { return parse(source, Dialect, max_nodes); },
-          .proves_code = defines_body,
-          .proof_of_code = "function",
-          .find_functions = find_functions,
-          .lower = [](const SyntaxNode& root, bool) { return lower(root); },
-          .find_own_names = find_own_names,
-          .semantic_source = SemanticSource::compiler};
+  return {
+      .title = {},
+      .endings = {},
+      .family = Language::cpp,
+      .parse = [](std::string_view source,
+                  size_t max_nodes) { return parse(source, Dialect, max_nodes); },
+      .proves_code = defines_body,
+      .proof_of_code = "function",
+      .find_functions = find_functions,
+      .lower = [](const SyntaxNode& root, bool) { return lower(root); },
+      .find_own_names = find_own_names,
+      .semantic_source = SemanticSource::compiler,
+      .kinds = {.statement_lists = {"compound_statement", "case_statement"},
+                .member_lists = {"declaration_list", "field_declaration_list", "enumerator_list"},
+                .classes = {"class_specifier", "struct_specifier", "union_specifier"},
+                .lambdas = {"lambda_expression"},
+                .imports = {"preproc_include"}}};
 }
 
 }  // namespace

@@ -25,6 +25,18 @@ std::vector<FunctionSyntax> find_functions(const SyntaxTree& tree) {
   return functions;
 }
 
+NodeKinds node_kinds() {
+  return {.statement_lists = {"block", "constructor_body", "switch_block",
+                              "switch_block_statement_group"},
+          .member_lists = {"class_body", "enum_body_declarations"},
+          .classes = {"class_declaration", "interface_declaration", "enum_declaration",
+                      "record_declaration", "annotation_type_declaration"},
+          .lambdas = {"lambda_expression"},
+          .initializers = {"static_initializer", "class_body", "enum_body_declarations"},
+          .imports = {"package_declaration", "import_declaration"},
+          .annotations = {"annotation", "marker_annotation"}};
+}
+
 }  // namespace
 
 const FrontEnd& front_end() {
@@ -38,7 +50,8 @@ const FrontEnd& front_end() {
                                .lower = lower,
                                .rename_locals = rename_locals,
                                .find_own_names = find_own_names,
-                               .semantic_source = SemanticSource::steps};
+                               .semantic_source = SemanticSource::steps,
+                               .kinds = node_kinds()};
   return record;
 }
 

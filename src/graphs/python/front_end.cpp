@@ -75,6 +75,12 @@ std::vector<FunctionSyntax> find_functions(const SyntaxTree& tree) {
   return functions;
 }
 
+NodeKinds node_kinds() {
+  return {.statement_lists = {"block"},
+          .classes = {"class_definition"},
+          .imports = {"import_statement", "import_from_statement", "future_import_statement"}};
+}
+
 }  // namespace
 
 const FrontEnd& front_end() {
@@ -89,7 +95,8 @@ const FrontEnd& front_end() {
                                .find_functions = find_functions,
                                .lower = [](const SyntaxNode& root, bool) { return lower(root); },
                                .rename_locals = rename_locals,
-                               .find_own_names = find_own_names};
+                               .find_own_names = find_own_names,
+                               .kinds = node_kinds()};
   return record;
 }
 
