@@ -5,13 +5,10 @@
 
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/runtime_options.h"
-#include "cli/source_options.h"
-#include "cli/watched.h"
-#include "eval/loaded_model.h"
+#include "cli/scan_options.h"
+#include "models/model_file.h"
 #include "report/scan_page.h"
 #include "scan/output.h"
-#include "scan/source_tree.h"
 
 namespace magnet {
 namespace {
@@ -19,19 +16,36 @@ namespace {
 constexpr size_t kGroupsInText = 20;
 constexpr size_t kGroupsInPage = 200;
 
-struct ScanArguments {
-  scan::Options options;
+struct ScanArguments : TreeArguments {
+  std::vector<std::filesystem::path> folders;  // the trees, perhaps after a model
   std::filesystem::path sarif, csv, html;
   std::optional<size_t> top;
-  double timeout_seconds = Watchdog::kDefaultSeconds;
   int exit_code = 0;
-  bool no_cache = false;
   bool json = false;
 };
 
+// A run that has saved no model yet must not pass for a tree without clones.
+bool names_a_model(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return is_regular_file(path, unknown) || exists(path / kModelFileName, unknown) ||
+         (exists(path / "config.yaml", unknown) && exists(path / "metrics.jsonl", unknown));
+}
+
+// Returns the model that stands before the trees, if one does.
+std::filesystem::path split_folders(ScanArguments& arguments) {
+  const std::vector<std::filesystem::path>& folders = arguments.folders;
+  const bool starts_with_model =
+      folders.size() == 3 || (folders.size() == 2 && names_a_model(folders[0]));
+  if (starts_with_model && !arguments.options.model.empty()) {
+    throw InputError("both {} and --model name a model: leave one out", folders[0].string());
+  }
+  arguments.options.trees.assign(folders.begin() + (starts_with_model ? 1 : 0), folders.end());
+  return starts_with_model ? folders[0] : "";
+}
+
 void check_scan_outputs(const ScanArguments& arguments) {
   std::vector in_use = {arguments.options.model, arguments.options.model / kModelFileName,
-                        arguments.options.cache};
+                        arguments.options.cache, arguments.options_file};
   for (const std::filesystem::path& file : {arguments.sarif, arguments.csv, arguments.html}) {
     require_place_for(file, in_use);
     if (language_of(file))
@@ -40,16 +54,16 @@ void check_scan_outputs(const ScanArguments& arguments) {
   }
 }
 
-void run_scan(ScanArguments& arguments, World& world) {
-  scan::Options& options = arguments.options;
+void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
+  const scan::Options& options = arguments.options;
+  settle_tree_arguments(command, arguments, split_folders(arguments));
   if (std::isnan(options.cosine_slack)) throw InputError("--cosine-slack must be a number");
-  scan::check_trees(options.trees);
-  if (options.cache.empty() && !arguments.no_cache)
-    options.cache = scan::usual_cache_file(options.trees);
-  scan::check_cache_file(options.cache);
+  if (options.model.empty() && (options.threshold || options.weak_threshold)) {
+    throw InputError("a threshold is for a model's scores: name one with --model");
+  }
   check_scan_outputs(arguments);
-  const scan::Result result = watched(world, options.model, arguments.timeout_seconds,
-                                      [&] { return scan::scan_trees(options, world); });
+  const scan::Result result =
+      stoppably(world, arguments, [&] { return scan::scan_trees(options, world); });
   if (arguments.exit_code != 0 && result.inventory.scanned.empty()) {
     throw InputError("no {} file was read, so the check of --exit-code cannot pass",
                      source_language_titles());
@@ -79,26 +93,9 @@ void run_scan(ScanArguments& arguments, World& world) {
   }
 }
 
-template <class Number>
-void add_count(CLI::App& command, const char* option, Number& count, int64_t least,
-               const char* help) {
-  command.add_option(option, count, help)
-      ->check(CLI::Range(least, int64_t{1} << 30).description(""))
-      ->capture_default_str();
-}
-
-void add_search_options(CLI::App& command, scan::Options& options) {
-  command
-      .add_option("--exclude", options.excludes,
-                  "A pattern for names or paths, such as '*Test.java'")
-      ->allow_extra_args(false);
-  add_encoding_option(command, options.encoding);
-  command.add_flag("--follow-links", options.follow_links, "Also those that lead out of the tree");
-  add_count(command, "--min-tokens", options.min_tokens, 0, "Leave out shorter functions");
-  add_count(command, "--min-lines", options.min_lines, 0, "The same, with a statement to a line");
-  command.add_flag("!--no-blocks", options.blocks, "Compare only whole functions");
-  add_count(command, "--max-bytes", options.max_bytes, 1, "Pass over larger files");
-  add_count(command, "--max-nodes", options.max_nodes, 1, "Of larger functions, find only copies");
+void add_matching_options(CLI::App& command, scan::Options& options) {
+  command.add_flag_callback(
+      "--no-blocks", [&options] { options.blocks = false; }, "Compare only whole functions");
   add_count(command, "--neighbours", options.neighbours, 1, "Candidates for each function");
   add_count(command, "--exact-up-to", options.exact_up_to, 0,
             "Among more functions, search an index");
@@ -123,11 +120,12 @@ void add_scan_command(CLI::App& app, World& world) {
   const auto arguments = std::make_shared<ScanArguments>();
   scan::Options& options = arguments->options;
   CLI::App* command = app.add_subcommand("scan", "Find clones in a source tree, or between two");
-  command->add_option("model", options.model, "A model file or a run folder")->required();
   command
-      ->add_option("trees", options.trees,
-                   fmt::format("A folder of {}, and perhaps a second", source_language_titles()))
-      ->expected(1, 2)
+      ->add_option(
+          "trees", arguments->folders,
+          fmt::format("A folder of {}, and perhaps a second. A model may stand before them",
+                      source_language_titles()))
+      ->expected(1, 3)
       ->allow_extra_args(false)
       ->required();
   command->add_flag("--json", arguments->json, "Print all findings as JSON");
@@ -142,14 +140,10 @@ void add_scan_command(CLI::App& app, World& world) {
       ->check(CLI::Range(0, 1 << 30).description(""));
   command->add_option("--exit-code", arguments->exit_code, "The exit status if any clone is found")
       ->check(CLI::Range(0, 125));
-  add_search_options(*command, options);
-  CLI::Option* cache =
-      command->add_option("--cache", options.cache, "A file; by default in ~/.cache/magnet/scans");
-  command->add_flag("--no-cache", arguments->no_cache, "Neither read nor write one")
-      ->excludes(cache);
-  add_scoring_options(*command, options.runtime, options.scoring, arguments->timeout_seconds);
-  command->footer("Example: magnet scan runs/bcb src --exclude test --html clones.html");
-  command->callback([arguments, &world] { run_scan(*arguments, world); });
+  add_matching_options(*command, options);
+  add_tree_options(*command, *arguments);
+  command->footer("Example: magnet scan src --exclude test --html clones.html");
+  command->callback([command, arguments, &world] { run_scan(*command, *arguments, world); });
 }
 
 }  // namespace magnet

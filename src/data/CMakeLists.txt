@@ -4,7 +4,7 @@ magnet_library(data
           samplers/block_sampler.cpp samplers/neighbour_sampler.cpp
           splits.cpp semantic_variant.cpp
           sources/bigclonebench_layouts.cpp sources/class_evidence.cpp sources/class_tables.cpp
-          sources/codexglue_layouts.cpp sources/corpus.cpp
+          sources/codexglue_layouts.cpp sources/corpus.cpp sources/git_ignore.cpp
           sources/file_layouts.cpp sources/pair_file.cpp sources/source_tree.cpp
           sources/table_reader.cpp sources/text.cpp sources/tree_layout.cpp
           stages/graph_stage.cpp stages/pair_stage.cpp stages/signature_store.cpp

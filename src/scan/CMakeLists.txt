@@ -8,7 +8,7 @@ endif()
 
 magnet_library(scan TORCH
   SOURCES appraiser.cpp blocks.cpp cache.cpp compare.cpp copies.cpp excerpts.cpp findings.cpp
-          inventory.cpp likeness.cpp matches.cpp neighbours.cpp outline.cpp output.cpp
-          reader.cpp sarif.cpp scan.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
+          inventory.cpp likeness.cpp marks.cpp matches.cpp neighbours.cpp outline.cpp output.cpp
+          reader.cpp sarif.cpp scan.cpp session.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
   LINKS magnet_eval ${index}
   DEFINES MAGNET_VERSION="${PROJECT_VERSION}")

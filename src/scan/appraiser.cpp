@@ -4,6 +4,7 @@
 #include <ATen/Parallel.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/parallel_for.h"
 #include "base/progress.h"
@@ -17,6 +18,17 @@ namespace {
 
 // Parsed functions are large until their strings are numbered.
 constexpr size_t kDrawnAtOnce = 512;
+// The cache gets results in portions, so that a stopped scan loses one at most. Each portion of
+// pairs encodes its functions again.
+constexpr size_t kEmbeddedAtOnce = 4096;
+constexpr size_t kScoredAtOnce = size_t{1} << 17;
+
+template <class Element, class Work>
+void in_portions(const std::vector<Element>& all, size_t size, Work work) {
+  for (size_t first = 0; first < all.size(); first += size) {
+    work(std::span(all).subspan(first, std::min(size, all.size() - first)));
+  }
+}
 
 // A score must not depend on which of the two asked for the other.
 FunctionPair in_key_order(FunctionPair pair) {
@@ -41,7 +53,8 @@ std::vector<std::span<const float>> Appraiser::embed(
     const std::vector<const Function*>& functions) {
   std::vector<const Function*> missing = functions;
   std::erase_if(missing, [&](const Function* one) { return cache_.vectors.contains(one->key()); });
-  if (!missing.empty()) add_vectors(missing);
+  draw(missing);
+  in_portions(missing, kEmbeddedAtOnce, [&](auto portion) { add_vectors(portion); });
   std::vector<std::span<const float>> vectors;
   vectors.reserve(functions.size());
   for (const Function* function : functions)
@@ -49,13 +62,14 @@ std::vector<std::span<const float>> Appraiser::embed(
   return vectors;
 }
 
-void Appraiser::add_vectors(const std::vector<const Function*>& missing) {
-  draw(missing);
+void Appraiser::add_vectors(std::span<const Function* const> missing) {
   std::map<uint32_t, uint64_t> key_of;
   for (const Function* function : missing) {
-    cache_.vectors[function->key()] = {};
     const uint32_t fragment = fragment_of_.at(function->key());
-    if (graphs_->node_count(fragment, View::ast) == 0) continue;
+    if (graphs_->node_count(fragment, View::ast) == 0) {
+      cache_.vectors[function->key()] = {};
+      continue;
+    }
     key_of[fragment] = function->key();
     if (has_embedding()) continue;
     cache_.vectors[function->key()] = shape_of(function->definition->signature);
@@ -84,28 +98,29 @@ std::vector<float> Appraiser::score(const std::vector<FunctionPair>& pairs) {
     missing.push_back(in_key_order(pair));
     named.insert(named.end(), {pair.first, pair.second});
   }
-  if (!missing.empty()) {
-    draw(std::move(named));
-    std::vector<Pair> listed;
-    listed.reserve(missing.size());
-    for (const auto& [a, b] : missing) {
-      listed.push_back({fragment_of_.at(a->key()), fragment_of_.at(b->key())});
-    }
-    const ScoredPairs scored = score_pairs(*model_.detector.model, packer(), std::move(listed),
-                                           "neighbours", model_.runtime, scoring_);
-    for (size_t i = 0; i < missing.size(); ++i) {
-      cache_.scores.push_back(
-          {missing[i].first->key(), missing[i].second->key(), scored.scores[i]});
-    }
-    std::ranges::sort(cache_.scores);
-    scored_ += missing.size();
-  }
+  draw(std::move(named));
+  in_portions(missing, kScoredAtOnce, [&](auto portion) { add_scores(portion); });
   std::vector<float> scores;
   scores.reserve(pairs.size());
   for (const FunctionPair& pair : pairs) {
     scores.push_back(find_score(cache_.scores, in_key_order(pair))->score);
   }
   return scores;
+}
+
+void Appraiser::add_scores(std::span<const FunctionPair> missing) {
+  std::vector<Pair> listed;
+  listed.reserve(missing.size());
+  for (const auto& [a, b] : missing) {
+    listed.push_back({fragment_of_.at(a->key()), fragment_of_.at(b->key())});
+  }
+  const ScoredPairs scored = score_pairs(*model_.detector.model, packer(), std::move(listed),
+                                         "neighbours", model_.runtime, scoring_);
+  for (size_t i = 0; i < missing.size(); ++i) {
+    cache_.scores.push_back({missing[i].first->key(), missing[i].second->key(), scored.scores[i]});
+  }
+  std::ranges::sort(cache_.scores);
+  scored_ += missing.size();
 }
 
 void Appraiser::draw(std::vector<const Function*> functions) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -32,7 +33,8 @@ class Appraiser {
   size_t scored() const { return scored_; }
 
  private:
-  void add_vectors(const std::vector<const Function*>& missing);
+  void add_vectors(std::span<const Function* const> missing);
+  void add_scores(std::span<const FunctionPair> missing);
   // Gives `graphs_` these functions' graphs, unless it has them.
   void draw(std::vector<const Function*> functions);
   Packer packer() const;

@@ -115,7 +115,8 @@ class BlockSearch {
       Row row{&file, &sequence, sequence.first, {}};
       const uint32_t end = sequence.first + sequence.count;
       for (uint32_t at = sequence.first; at <= end; ++at) {
-        if (at < end && (sequence.holds_statements != 0 || !is_compared[at])) {
+        if (at < end && (sequence.holds_statements != 0 || !is_compared[at]) &&
+            !file.is_marked(outline.items[at].stretch.start, outline.items[at].stretch.end)) {
           row.tokens += outline.items[at].stretch.tokens;
           row.hash = mix(row.hash, outline.items[at].stretch.exact);
           continue;

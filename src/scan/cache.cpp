@@ -69,7 +69,8 @@ std::string Cache::to_bytes() const {
     all_files.push_back({key, file.status, file.reason, std::move(found), std::move(lost),
                          to_blob(outline.places), outline.script, to_blob(outline.steps),
                          to_blob(outline.items), to_blob(outline.sequences),
-                         to_blob(outline.scopes), outline.scope_names});
+                         to_blob(outline.scopes), outline.scope_names, outline.marks.is_generated,
+                         to_blob(outline.marks.ignored)});
   }
   for (const auto& [key, vector] : vectors) all_vectors.push_back({key, to_blob(vector)});
   std::string bytes;
@@ -81,14 +82,16 @@ Cache Cache::from_bytes(std::string_view bytes) {
   const json all = json::from_msgpack(bytes);
   Cache cache{all[0], {}, {}, from_blob<KnownScore>(all[3])};
   for (const json& file : all[1]) {
-    Outline& outline = cache.files[file[0]] = {{file[1], file[2], {}},
-                                               from_blob<FunctionPlace>(file[5]),
-                                               file[6],
-                                               from_blob<Step>(file[7]),
-                                               from_blob<Item>(file[8]),
-                                               from_blob<Sequence>(file[9]),
-                                               from_blob<Scope>(file[10]),
-                                               file[11].get<std::vector<std::string>>()};
+    Outline& outline =
+        cache.files[file[0]] = {{file[1], file[2], {}},
+                                from_blob<FunctionPlace>(file[5]),
+                                file[6],
+                                from_blob<Step>(file[7]),
+                                from_blob<Item>(file[8]),
+                                from_blob<Sequence>(file[9]),
+                                from_blob<Scope>(file[10]),
+                                file[11].get<std::vector<std::string>>(),
+                                {file[12].get<bool>(), from_blob<LineRange>(file[13])}};
     FileDefinitions& definitions = outline.definitions;
     for (const json& one : file[4]) definitions.lost.push_back({one[0], one[1]});
     for (const json& one : file[3]) {

@@ -55,13 +55,37 @@ Function function_of(const ScannedFile& file, size_t index) {
 
 void add_functions(ScannedFile& file, std::deque<Function>& functions) {
   const std::vector<FunctionPlace>& places = file.outline->places;
-  const size_t first = functions.size();
+  std::vector<Function*> added;
   for (size_t i = 0; i < places.size(); ++i) {
-    file.functions.push_back(&functions.emplace_back(function_of(file, i)));
+    const Definition& definition = file.outline->definitions.found[i];
+    const bool is_marked = file.is_marked(definition.start, definition.end);
+    added.push_back(is_marked ? nullptr : &functions.emplace_back(function_of(file, i)));
   }
+  file.functions.assign(added.begin(), added.end());
   for (size_t i = 0; i < places.size(); ++i) {
-    functions[first + i].owner = file.function_around(places[i].around);
+    if (added[i] != nullptr) added[i]->owner = file.function_around(places[i].around);
   }
+}
+
+void add_file(const SourceFile& file, const Outline& outline, const Options& options,
+              Inventory& inventory) {
+  const FileDefinitions& definitions = outline.definitions;
+  if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
+  for (const auto& [name, line] : definitions.lost) {
+    inventory.lost.push_back(
+        {&file, line,
+         name.empty() ? "a body with no head that names it" : name + " could not be read"});
+  }
+  ScannedFile scanned{&file, &outline, *language_of(file.path)};
+  if (!options.read_all) {
+    scanned.marks = &outline.marks;
+    for (const auto& [start, end] : outline.marks.ignored) {
+      inventory.left_out.places.push_back({&file, start, fmt::format("marked, to line {}", end)});
+      inventory.left_out.marked_lines += end + 1 - start;
+    }
+  }
+  add_functions(scanned, inventory.functions);
+  inventory.scanned.push_back(std::move(scanned));
 }
 
 }  // namespace
@@ -74,31 +98,42 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
                          Communicator& ranks, size_t threads) {
   std::vector<size_t> mine;
   for (size_t i = ranks.rank(); i < files.size(); i += ranks.size()) {
-    if (files[i].fault.empty()) mine.push_back(i);
+    if (files[i].fault.empty() && !files[i].is_ignored) mine.push_back(i);
   }
   std::vector<uint64_t> keys(files.size()), not_utf8(files.size());
   Cache fresh;
   std::mutex adding;
   Progress progress(ranks.size() == 1 ? "files" : "files on rank 0:", mine.size());
-  parallel_for(mine.size(), threads, [&](size_t task) {
-    const size_t i = mine[task];
-    keys[i] = read_source(files[i], options, cache, fresh, adding, not_utf8[i]);
-    note_progress();
-    progress.advance();
-  });
-  ranks.all_reduce(keys.data(), keys.size(), Element::int64);
-  ranks.all_reduce(not_utf8.data(), not_utf8.size(), Element::int64);
-  if (ranks.size() > 1) {
-    for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
-      fresh.files.merge(Cache::from_bytes(bytes).files);
+  try {
+    parallel_for(mine.size(), threads, [&](size_t task) {
+      const size_t i = mine[task];
+      keys[i] = read_source(files[i], options, cache, fresh, adding, not_utf8[i]);
+      note_progress();
+      progress.advance();
+    });
+    ranks.all_reduce(keys.data(), keys.size(), Element::int64);
+    ranks.all_reduce(not_utf8.data(), not_utf8.size(), Element::int64);
+    if (ranks.size() > 1) {
+      for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
+        fresh.files.merge(Cache::from_bytes(bytes).files);
+      }
     }
+  } catch (const Stopped&) {
+    cache.files.merge(fresh.files);
+    throw;
   }
 
   Inventory inventory;
+  LeftOut& left_out = inventory.left_out;
   auto earlier = std::exchange(cache.files, std::move(fresh.files));
   std::set<uint64_t> reused;
   for (size_t i = 0; i < files.size(); ++i) {
     const SourceFile& file = files[i];
+    if (file.is_ignored) {
+      left_out.places.push_back({&file, 0, "ignored by git"});
+      ++(file.path.ends_with('/') ? left_out.ignored_folders : left_out.ignored_files);
+      continue;
+    }
     if (!file.fault.empty()) {
       inventory.skipped.push_back({&file, 0, file.fault});
       continue;
@@ -110,16 +145,14 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
       inventory.skipped.push_back({&file, 0, definitions.reason});
       continue;
     }
-    if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
     if (!reused.contains(keys[i])) ++inventory.parsed_files;
-    if (!definitions.reason.empty()) inventory.recovered.push_back({&file, 0, definitions.reason});
-    for (const auto& [name, line] : definitions.lost) {
-      inventory.lost.push_back(
-          {&file, line,
-           name.empty() ? "a body with no head that names it" : name + " could not be read"});
+    if (outline.marks.is_generated && !options.read_all) {
+      left_out.places.push_back({&file, 0, "generated"});
+      ++left_out.generated_files;
+      continue;
     }
-    inventory.scanned.push_back({&file, &outline, *language_of(file.path)});
-    add_functions(inventory.scanned.back(), inventory.functions);
+    if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
+    add_file(file, outline, options, inventory);
   }
   return inventory;
 }

@@ -19,10 +19,12 @@ struct ScannedFile {
   const SourceFile* source = nullptr;
   const Outline* outline = nullptr;
   Language language = kDefaultLanguage;
-  std::vector<const Function*> functions = {};  // as in the outline
+  const Marks* marks = nullptr;                 // that the scan heeds, if any
+  std::vector<const Function*> functions = {};  // as in the outline; null for one that is marked
 
   Language family() const { return front_end(language).family; }
-  // The innermost, or null.
+  bool is_marked(uint32_t start, uint32_t end) const { return marks && marks->touch(start, end); }
+  // The innermost. Null if there is none, or if it is marked.
   const Function* function_around(const Surroundings& around) const {
     return around.function == kNowhere ? nullptr : functions[around.function];
   }
@@ -35,10 +37,20 @@ struct Notice {
   std::string reason;
 };
 
+// What a scan leaves out unless it is to read all.
+struct LeftOut {
+  std::vector<Notice> places;
+  size_t ignored_files = 0;  // by git
+  size_t ignored_folders = 0;
+  size_t generated_files = 0;
+  size_t marked_lines = 0;
+};
+
 // What the trees hold. It points into the files and the cache from which it was made.
 struct Inventory {
   std::vector<ScannedFile> scanned;
   std::deque<Function> functions;  // of any size, by file
+  LeftOut left_out;
   std::vector<Notice> skipped;
   std::vector<Notice> recovered;
   std::vector<Notice> lost;                 // functions of those files that could not be read
@@ -46,7 +58,8 @@ struct Inventory {
   size_t parsed_files = 0;
 };
 
-// Parses the files that the cache lacks, and leaves it with those of the list alone. A collective.
+// Parses the files that the cache lacks, and leaves it with those of the list alone. If a signal
+// stops it, the cache has gained what this rank has parsed. A collective.
 Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
                          Communicator& ranks, size_t threads);
 

@@ -20,6 +20,17 @@ namespace {
 
 using Vectors = std::vector<std::span<const float>>;  // by set; empty for one that has none
 
+void note_only_copies(const Copies& set, const std::string& cause, std::vector<Notice>& skipped) {
+  for (const Function* one : set) {
+    skipped.push_back({one->file, one->stretch.start,
+                       fmt::format("{} {}, so only its copies are found", one->name, cause)});
+  }
+}
+
+std::string too_many_nodes(const Options& options) {
+  return fmt::format("has more than {} syntax nodes (--max-nodes)", options.max_nodes);
+}
+
 Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appraiser& appraiser,
                    std::vector<Notice>& skipped) {
   const auto fits = [&](const Copies& set) {
@@ -36,14 +47,8 @@ Vectors embed_sets(const std::vector<Copies>& sets, const Options& options, Appr
   for (const Copies& set : sets) {
     if (!vectors.emplace_back(fits(set) ? *next++ : std::span<const float>()).empty()) continue;
     if (!appraiser.reads(set[0]->language)) continue;  // one warning covers them all
-    const std::string cause =
-        fits(set) ? "has no graphs apart from its file"
-                  : fmt::format("has more than {} syntax nodes (--max-nodes)", options.max_nodes);
-    for (const Function* one : set) {
-      skipped.push_back(
-          {one->file, one->definition->start,
-           fmt::format("{} {}, so only its copies are found", one->definition->name, cause)});
-    }
+    note_only_copies(set, fits(set) ? "has no graphs apart from its file" : too_many_nodes(options),
+                     skipped);
   }
   return vectors;
 }
@@ -197,6 +202,30 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
     if (is_reported(match.score, thresholds.of(match.type))) return false;
     return options.threshold || !is_plain_copy(*sets[match.a][0], *sets[match.b][0], match.type);
   });
+  return matches;
+}
+
+std::vector<Match> find_plain_matches(const std::vector<Copies>& sets, const Options& options,
+                                      Communicator& ranks, std::vector<Notice>& skipped) {
+  if (options.weakest <= CloneType::t2) return {};
+  std::vector<std::vector<float>> shapes(sets.size());
+  parallel_for(sets.size(), at::get_num_threads(), [&](size_t set) {
+    const Definition& definition = *sets[set][0]->definition;
+    if (definition.syntax_nodes <= options.max_nodes) shapes[set] = shape_of(definition.signature);
+  });
+  for (size_t set = 0; set < sets.size(); ++set) {
+    if (shapes[set].empty()) note_only_copies(sets[set], too_many_nodes(options), skipped);
+  }
+  std::vector<Match> matches = find_candidates(sets, {shapes.begin(), shapes.end()},
+                                               /*are_embeddings=*/false, options, ranks);
+  give_types(sets, matches);
+  std::erase_if(matches, [&](const Match& match) {
+    return match.type > options.weakest ||
+           !is_plain_copy(*sets[match.a][0], *sets[match.b][0], match.type);
+  });
+  for (Match& match : matches) {
+    match.score = StepBag(*sets[match.a][0]).likeness(StepBag(*sets[match.b][0]));
+  }
   return matches;
 }
 

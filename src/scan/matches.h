@@ -14,4 +14,9 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
                                 const Thresholds& thresholds, Appraiser& appraiser,
                                 Communicator& ranks, std::vector<Notice>& skipped);
 
+// The same without a model: near misses, by shape, that are plainly copies. Their score is the
+// likeness of their steps.
+std::vector<Match> find_plain_matches(const std::vector<Copies>& sets, const Options& options,
+                                      Communicator& ranks, std::vector<Notice>& skipped);
+
 }  // namespace magnet::scan

@@ -22,11 +22,12 @@ struct Thresholds {
 
 // docs/scanning.md says how the defaults were chosen.
 struct Options {
-  std::filesystem::path model;
+  std::filesystem::path model;               // empty to go by syntax alone
   std::vector<std::filesystem::path> trees;  // with two, only pairs across them count
 
   std::vector<std::string> excludes;
-  std::string encoding;  // empty for UTF-8
+  std::string encoding;   // empty for UTF-8
+  bool read_all = false;  // also what git ignores, and what is generated or marked
   bool follow_links = false;
   size_t max_bytes = size_t{4} << 20;
   size_t min_tokens = 50;
@@ -36,7 +37,7 @@ struct Options {
 
   int64_t neighbours = 50;
   int64_t exact_up_to = 30'000;  // functions, beyond which an index is searched
-  // For VST3 and ST3. By default the model's own, and a pair that shares half its names needs none.
+  // For VST3 and ST3. By default the model's own, and a plain copy needs none.
   std::optional<double> threshold;
   std::optional<double> weak_threshold;  // for MT3 and T4
   double cosine_slack = 0.05;  // how far below that their embeddings may be, to be scored at all

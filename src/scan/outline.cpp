@@ -231,6 +231,7 @@ Outline outline_source(std::string_view source, Language language) {
   outline.definitions = split_into_functions(
       source, language, [&](const SyntaxTree& tree, std::span<const SyntaxNode* const> functions) {
         added = Outliner(tree, front_end(language).kinds, outline).outline(functions);
+        outline.marks = find_marks(tree, front_end(language).kinds);
       });
   for (Definition& definition : added) outline.definitions.found.push_back(std::move(definition));
   return outline;

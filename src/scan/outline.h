@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "graphs/definitions.h"
+#include "scan/marks.h"
 
 namespace magnet::scan {
 
@@ -77,6 +78,7 @@ struct Outline {
   std::vector<Sequence> sequences = {};
   std::vector<Scope> scopes = {};  // the file first
   std::vector<std::string> scope_names = {};
+  Marks marks = {};
 
   std::span<const Step> steps_of(const Stretch& stretch) const {
     return std::span(steps).subspan(stretch.first_step, stretch.steps);

@@ -98,6 +98,19 @@ std::string describe_notice(const Result& result, const Notice& notice) {
                      printable(notice.reason));
 }
 
+std::string describe_left_out(const LeftOut& left_out) {
+  std::vector<std::string> parts;
+  const auto add = [&](size_t count, std::string_view what) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, what));
+  };
+  add(left_out.ignored_files, "file(s) that git ignores");
+  add(left_out.ignored_folders, "folder(s) that git ignores");
+  add(left_out.generated_files, "generated file(s)");
+  add(left_out.marked_lines, "marked line(s)");
+  if (parts.empty()) return {};
+  return fmt::format(" Left out: {}; --read-all reads them.", fmt::join(parts, ", "));
+}
+
 std::string summarize_scan(const Result& result) {
   const auto& [pairs, groups, left_out] = result.findings;
   const Inventory& inventory = result.inventory;
@@ -121,7 +134,7 @@ std::string summarize_scan(const Result& result) {
   if (!inventory.lost.empty()) {
     text += fmt::format(" {} function(s) could not be read.", inventory.lost.size());
   }
-  return text;
+  return text + describe_left_out(inventory.left_out);
 }
 
 void print_text(std::ostream& out, const Result& result, size_t top) {
@@ -151,20 +164,28 @@ void print_text(std::ostream& out, const Result& result, size_t top) {
 
 void print_json(std::ostream& out, const Result& result) {
   const Inventory& inventory = result.inventory;
-  std::string head = json_line({{"trees", result.trees},
-                                {"files", inventory.scanned.size()},
-                                {"functions", inventory.functions.size()},
-                                {"compared", result.compared},
-                                {"threshold", result.thresholds.near},
-                                {"weak_threshold", result.thresholds.weak},
-                                {"work",
-                                 {{"parsed_files", inventory.parsed_files},
-                                  {"embedded_functions", result.embedded},
-                                  {"scored_pairs", result.scored}}},
-                                {"warnings", result.warnings},
-                                {"pairs_left_out", result.findings.pairs_left_out}});
+  std::string head =
+      json_line({{"trees", result.trees},
+                 {"files", inventory.scanned.size()},
+                 {"functions", inventory.functions.size()},
+                 {"compared", result.compared},
+                 {"model", result.model.empty() ? Json() : Json(result.model)},
+                 {"threshold", result.thresholds ? Json(result.thresholds->near) : Json()},
+                 {"weak_threshold", result.thresholds ? Json(result.thresholds->weak) : Json()},
+                 {"left_out",
+                  {{"ignored_files", inventory.left_out.ignored_files},
+                   {"ignored_folders", inventory.left_out.ignored_folders},
+                   {"generated_files", inventory.left_out.generated_files},
+                   {"marked_lines", inventory.left_out.marked_lines}}},
+                 {"work",
+                  {{"parsed_files", inventory.parsed_files},
+                   {"embedded_functions", result.embedded},
+                   {"scored_pairs", result.scored}}},
+                 {"warnings", result.warnings},
+                 {"pairs_left_out", result.findings.pairs_left_out}});
   head.resize(head.rfind('}'));
   out << head;
+  print_list(out, "left_out_places", inventory.left_out.places, notice_json);
   print_list(out, "skipped", inventory.skipped, notice_json);
   print_list(out, "recovered", inventory.recovered, notice_json);
   print_list(out, "lost", inventory.lost, notice_json);

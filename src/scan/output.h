@@ -19,6 +19,7 @@ std::string describe_name(const Piece& piece);
 std::string describe_place(const Result& result, const Piece& piece);
 std::string describe_group(const CloneGroup& group);
 std::string describe_notice(const Result& result, const Notice& notice);
+std::string describe_left_out(const LeftOut& left_out);
 std::string summarize_scan(const Result& result);
 
 }  // namespace magnet::scan

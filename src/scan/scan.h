@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,8 @@ struct Result {
   std::deque<Piece> pieces;  // the blocks, classes and files among the findings
   Findings findings;
 
-  Thresholds thresholds;
+  std::filesystem::path model;  // empty if there was none
+  std::optional<Thresholds> thresholds;
   std::vector<std::string> warnings;
   std::string why_only_copies;  // in some language, although more was asked for
   size_t compared = 0;          // functions that have the minimum size
@@ -33,7 +35,8 @@ struct Result {
 };
 
 // Searches one tree for clones, or two for clones of each other. A collective, after which only the
-// first rank has the findings.
+// first rank has the findings. At a stop signal it saves the cache, and throws Stopped on all
+// ranks.
 Result scan_trees(const Options& options, World& world);
 
 }  // namespace magnet::scan

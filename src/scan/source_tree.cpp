@@ -16,8 +16,8 @@ void check_trees(const std::vector<std::filesystem::path>& trees) {
 }
 
 TreeListing list_sources(const Options& options) {
-  return list_tree_files(
-      {options.trees, options.excludes, options.follow_links, options.max_bytes});
+  return list_tree_files({options.trees, options.excludes, options.follow_links, options.max_bytes,
+                          !options.read_all});
 }
 
 }  // namespace magnet::scan

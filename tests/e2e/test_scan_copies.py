@@ -1,11 +1,11 @@
-"""`magnet scan` misses no plain copy, whatever a model makes of it."""
+"""`magnet scan` misses no plain copy, even with no model."""
 
 import copy
 import random
 
 import edits
 import pytest
-from program import magnet, magnet_json
+from program import magnet_json
 from trees import EDITED, RENAMED, SUM, UNRELATED, types_by_files, write_tree
 
 BODY = SUM[SUM.index("{") :]
@@ -13,15 +13,7 @@ LANGUAGES = pytest.mark.parametrize("language", edits.ENDINGS)
 
 
 def scan(*words):
-    return magnet_json("scan", MODEL[0], *words, "--weakest=ST3") if not any(str(w).startswith("--weakest") for w in words) else magnet_json("scan", MODEL[0], *words)
-
-
-MODEL = []
-
-
-@pytest.fixture(autouse=True)
-def with_model(example_model):
-    MODEL[:] = [example_model]
+    return magnet_json("scan", *words)
 
 
 def place(side):
@@ -32,10 +24,11 @@ def kinds_of_groups(report):
     return [(group["kind"], len(group["members"])) for group in report["groups"]]
 
 
-def test_a_copy_that_only_adds_a_prefix_is_found(tmp_path):
+def test_a_copy_that_only_adds_a_prefix_is_found(example_model, tmp_path):
     files = {"A.java": SUM, "B.java": f"@Override\n{SUM}", "C.java": f"static {RENAMED}"}
-    report = scan(write_tree(tmp_path, files))
-    assert len(report["pairs"]) == 3 and kinds_of_groups(report) == [("function", 3)]
+    write_tree(tmp_path, files)
+    for report in scan(tmp_path), scan(tmp_path, "--model", example_model):
+        assert len(report["pairs"]) == 3 and kinds_of_groups(report) == [("function", 3)]
 
 
 def test_code_outside_methods_is_compared(tmp_path):
@@ -132,7 +125,9 @@ def test_a_block_is_found_twice_in_one_function_and_across_two_trees(tmp_path):
 def test_a_row_of_like_statements_is_a_copy_only_if_it_is_exact(tmp_path):
     def table(name, first):
         rows = "\n".join(f'put("key{n}", {n});' for n in range(first, first + 12))
-        rest = "\n".join(edits.function_lines(edits.function(random.Random(name), 30), "java")[0][1:])
+        rest = "\n".join(
+            edits.function_lines(edits.function(random.Random(name), 30), "java")[0][1:]
+        )
         return f"void {name}() {{\n{rows}\n{rest}"
 
     files = {"A.java": table("a", 0), "B.java": table("b", 50), "C.java": table("c", 0)}
@@ -185,7 +180,7 @@ def test_findings_grow_linearly_with_code_that_only_repeats(repeats, tmp_path):
             }
             write_tree(tree, {"A.java": f"void f() {{\n{code[repeats]}\n}}"})
         report = scan(tree, "--no-cache")
-        assert len(report["groups"]) <= 2
+        assert len(report["groups"]) <= 1
         return len(report["pairs"])
 
     assert pairs_among(2000) <= 5 * pairs_among(500) <= 5 * 4 * 500

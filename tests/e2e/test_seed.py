@@ -90,9 +90,10 @@ def test_a_scan_finds_neighbours_by_shape_and_only_copies_in_c(run, tmp_path):
     report = scan(run, tmp_path, *BY_SYNTAX)
     types = types_by_files(report)
     assert types["A.java", "D.java"] == "ST3"
-    assert {files: kind for files, kind in types.items() if files[0].endswith(".c")} == {
-        ("a.c", "b.c"): "T1"
-    }
+    in_c = [pair for pair in report["pairs"] if pair["a"]["file"].endswith(".c")]
+    assert [(p["a"]["file"], p["b"]["file"], p["type"]) for p in in_c if p["kind"] != "block"] == [
+        ("a.c", "b.c", "T1")
+    ]
     [warning] = report["warnings"]
     assert "a scan builds nothing" in warning
     assert "cannot pass" in magnet("scan", run, tmp_path, "--exit-code=3", status=2).stderr

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "data/sources/git_ignore.h"
 #include "dist/activity.h"
 #include "graphs/front_end.h"
 
@@ -82,6 +84,14 @@ class Walk {
     return excluded;
   }
 
+  // Null unless they are followed.
+  GitIgnore::Shared git_patterns_of(const fs::path& folder) {
+    if (!options_.follow_gitignore) return nullptr;
+    return git_patterns_[folder] =
+               folder.empty() ? GitIgnore::of_tree(options_.trees[tree_])
+                              : git_patterns_.at(folder.parent_path())->enter(folder.filename());
+  }
+
   void read_folder(const fs::path& folder) {
     note_progress();
     std::error_code fault;
@@ -92,6 +102,7 @@ class Walk {
       entries.insert(*next);
     }
     if (fault) add(folder, "cannot read the folder: " + fault.message());
+    const GitIgnore::Shared git = git_patterns_of(folder);
     for (const fs::directory_entry& entry : entries) {
       const fs::path name = entry.path().filename();
       if (name == ".git" || name == ".hg" || name == ".svn" || roots_.contains(real / name))
@@ -100,7 +111,10 @@ class Walk {
       const bool is_loop = fault == std::errc::too_many_symbolic_link_levels;
       if (!(is_folder || is_loop || is_source(name)) || is_excluded(folder / name, is_folder))
         continue;
-      if (entry.is_symlink(fault)) {
+      const bool is_link = entry.is_symlink(fault);
+      if (git && git->ignores(name, is_folder && !is_link)) {
+        files_.push_back({tree_, (folder / name).string() + (is_folder ? "/" : ""), {}, true});
+      } else if (is_link) {
         links_.push_back(folder / name);
       } else {
         take(folder / name);
@@ -144,6 +158,7 @@ class Walk {
   std::set<fs::path> roots_;  // real paths, under which everything is listed once
   uint32_t tree_ = 0;
   std::deque<fs::path> folders_, links_;
+  std::map<fs::path, GitIgnore::Shared> git_patterns_;  // by folder
   std::vector<TreeFile> files_;
 };
 

@@ -17,12 +17,14 @@ struct TreeWalk {
   std::vector<std::string> excludes = {};
   bool follow_links = false;
   size_t max_bytes = GraphOptions().max_source_bytes;
+  bool follow_gitignore = false;
 };
 
 struct TreeFile {
   uint32_t tree = 0;
-  std::string path;        // from the tree's folder
-  std::string fault = {};  // why it is passed over, if it is
+  std::string path;         // from the tree's folder
+  std::string fault = {};   // why it is passed over, if it is
+  bool is_ignored = false;  // by git; a folder's path then ends in a slash
 };
 
 struct TreeListing {
