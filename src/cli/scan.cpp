@@ -15,10 +15,12 @@ namespace {
 
 constexpr size_t kGroupsInText = 20;
 constexpr size_t kGroupsInPage = 200;
+constexpr int kTooMuchDuplication = 3;  // unless --exit-code names another status
 
 struct ScanArguments : TreeArguments {
   std::vector<std::filesystem::path> folders;  // the trees, perhaps after a model
-  std::filesystem::path sarif, csv, html;
+  std::filesystem::path sarif, csv, html, new_baseline;
+  std::optional<double> max_duplication;
   std::optional<size_t> top;
   int exit_code = 0;
   bool json = false;
@@ -45,32 +47,75 @@ std::filesystem::path split_folders(ScanArguments& arguments) {
 
 void check_scan_outputs(const ScanArguments& arguments) {
   std::vector in_use = {arguments.options.model, arguments.options.model / kModelFileName,
-                        arguments.options.cache, arguments.options_file};
-  for (const std::filesystem::path& file : {arguments.sarif, arguments.csv, arguments.html}) {
+                        arguments.options.cache, arguments.options_file,
+                        arguments.options.baseline};
+  for (const std::filesystem::path& file :
+       {arguments.sarif, arguments.csv, arguments.html, arguments.new_baseline}) {
     require_place_for(file, in_use);
     if (language_of(file))
       throw InputError("cannot write {}: that name is for code", file.string());
     in_use.push_back(file);
   }
+  scan::Baseline::check_place(arguments.new_baseline);
+}
+
+// A check must not pass because the scan could not look.
+void check_that_gate_can_judge(const ScanArguments& arguments, const scan::Result& result) {
+  if (arguments.exit_code == 0 && !arguments.max_duplication) return;
+  const char* option = arguments.exit_code != 0 ? "--exit-code" : "--max-duplication";
+  if (result.inventory.scanned.empty()) {
+    throw InputError("no {} file was read, so the check of {} cannot pass",
+                     source_language_titles(), option);
+  }
+  if (!result.why_only_copies.empty()) {
+    throw InputError("the check of {} cannot pass, since {}", option, result.why_only_copies);
+  }
+}
+
+int status_of_gate(const ScanArguments& arguments, const scan::Result& result) {
+  const double share = result.duplication.total.share();
+  if (arguments.max_duplication && share > *arguments.max_duplication) {
+    log_info("the share of duplicated lines is {:.4f}, and --max-duplication allows {}", share,
+             *arguments.max_duplication);
+    return arguments.exit_code != 0 ? arguments.exit_code : kTooMuchDuplication;
+  }
+  // A limit allows some clones, but a baseline still allows no new one.
+  const bool allows_clones = arguments.max_duplication && !result.known_pairs;
+  return allows_clones || result.findings.pairs.empty() ? 0 : arguments.exit_code;
+}
+
+void add_gate_options(CLI::App& command, ScanArguments& arguments) {
+  command
+      .add_option("--exit-code", arguments.exit_code,
+                  "The exit status if any clone is found, or any new one")
+      ->check(CLI::Range(0, 125));
+  command.add_option("--baseline", arguments.options.baseline,
+                     "Report only the clones that this file lacks");
+  command.add_option("--write-baseline", arguments.new_baseline,
+                     "Record today's clones in this file, and check nothing");
+  const auto set_limit = [&arguments](double share) {
+    if (!(share >= 0 && share <= 1)) {
+      throw CLI::ValidationError("--max-duplication", "must be a share from 0 to 1, such as 0.05");
+    }
+    arguments.max_duplication = share;
+  };
+  command.add_option_function<double>("--max-duplication", set_limit,
+                                      "Fail above this share of duplicated lines, from 0 to 1");
 }
 
 void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
-  const scan::Options& options = arguments.options;
+  scan::Options& options = arguments.options;
   settle_tree_arguments(command, arguments, split_folders(arguments));
   if (std::isnan(options.cosine_slack)) throw InputError("--cosine-slack must be a number");
   if (options.model.empty() && (options.threshold || options.weak_threshold)) {
     throw InputError("a threshold is for a model's scores: name one with --model");
   }
+  options.makes_baseline = !arguments.new_baseline.empty();
+  if (options.makes_baseline) options.baseline.clear();
   check_scan_outputs(arguments);
   const scan::Result result =
       stoppably(world, arguments, [&] { return scan::scan_trees(options, world); });
-  if (arguments.exit_code != 0 && result.inventory.scanned.empty()) {
-    throw InputError("no {} file was read, so the check of --exit-code cannot pass",
-                     source_language_titles());
-  }
-  if (arguments.exit_code != 0 && !result.why_only_copies.empty()) {
-    throw InputError("the check of --exit-code cannot pass, since {}", result.why_only_copies);
-  }
+  check_that_gate_can_judge(arguments, result);
   if (world.communicator().rank() != 0) return;
 
   if (arguments.json) {
@@ -88,8 +133,10 @@ void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
     write_atomically(arguments.html,
                      report::scan_page(result, arguments.top.value_or(kGroupsInPage)).to_html());
   }
-  if (arguments.exit_code != 0 && !result.findings.pairs.empty()) {
-    throw CLI::RuntimeError(arguments.exit_code);
+  if (result.todays_baseline) {
+    write_atomically(arguments.new_baseline, result.todays_baseline->to_text());
+  } else if (const int status = status_of_gate(arguments, result)) {
+    throw CLI::RuntimeError(status);
   }
 }
 
@@ -138,8 +185,7 @@ void add_scan_command(CLI::App& app, World& world) {
                    fmt::format("Groups to show; by default {} as text and {} in the page",
                                kGroupsInText, kGroupsInPage))
       ->check(CLI::Range(0, 1 << 30).description(""));
-  command->add_option("--exit-code", arguments->exit_code, "The exit status if any clone is found")
-      ->check(CLI::Range(0, 125));
+  add_gate_options(*command, *arguments);
   add_matching_options(*command, options);
   add_tree_options(*command, *arguments);
   command->footer("Example: magnet scan src --exclude test --html clones.html");

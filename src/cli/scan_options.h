@@ -35,9 +35,10 @@ inline constexpr const char* kTreeOptionsFileName = ".magnet.yaml";
 
 // A tree may be a stranger's, so its file cannot name a file to write, or follow links out of it.
 inline constexpr auto kTreeOptionKeys = std::to_array<std::string_view>(
-    {"model", "exclude", "read-all", "encoding", "min-tokens", "min-lines", "no-blocks",
-     "max-bytes", "max-nodes", "neighbours", "exact-up-to", "threshold", "weak-threshold",
-     "cosine-slack", "weakest", "pairs-per-match", "top", "exit-code"});
+    {"model",           "exclude",   "read-all",       "encoding",     "min-tokens",
+     "min-lines",       "no-blocks", "max-bytes",      "max-nodes",    "neighbours",
+     "exact-up-to",     "threshold", "weak-threshold", "cosine-slack", "weakest",
+     "pairs-per-match", "top",       "exit-code",      "baseline",     "max-duplication"});
 
 struct TreeArguments {
   scan::Options options;
@@ -92,7 +93,7 @@ inline void take_tree_option(CLI::App& command, scan::Options& options, const st
   if (key == "exclude") return options.excludes.push_back(value.Scalar());
   CLI::Option* option = command.get_option_no_throw("--" + key);
   if (option == nullptr || option->count() > 0) return;
-  const bool is_path = key == "model";
+  const bool is_path = key == "model" || key == "baseline";
   option->add_result(is_path ? (folder / value.Scalar()).string() : value.Scalar());
   option->run_callback();
 }

@@ -70,7 +70,7 @@ std::string Cache::to_bytes() const {
                          to_blob(outline.places), outline.script, to_blob(outline.steps),
                          to_blob(outline.items), to_blob(outline.sequences),
                          to_blob(outline.scopes), outline.scope_names, outline.marks.is_generated,
-                         to_blob(outline.marks.ignored)});
+                         to_blob(outline.marks.ignored), to_blob(outline.code_lines)});
   }
   for (const auto& [key, vector] : vectors) all_vectors.push_back({key, to_blob(vector)});
   std::string bytes;
@@ -91,7 +91,8 @@ Cache Cache::from_bytes(std::string_view bytes) {
                                 from_blob<Sequence>(file[9]),
                                 from_blob<Scope>(file[10]),
                                 file[11].get<std::vector<std::string>>(),
-                                {file[12].get<bool>(), from_blob<LineRange>(file[13])}};
+                                {file[12].get<bool>(), from_blob<LineRange>(file[13])},
+                                from_blob<uint32_t>(file[14])};
     FileDefinitions& definitions = outline.definitions;
     for (const json& one : file[4]) definitions.lost.push_back({one[0], one[1]});
     for (const json& one : file[3]) {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/random.h"
 #include "scan/components.h"
 #include "scan/wholes.h"
 
@@ -85,7 +86,8 @@ class Speller {
                            a->stretch.first_step < b->stretch.first_step + b->stretch.steps;
       if (overlap || kinship_.covers(a->owner, b->owner)) return;
     }
-    findings_.pairs.push_back({a, b, match.score, type});
+    const auto [low, high] = std::minmax(a->stretch.shape, b->stretch.shape);
+    findings_.pairs.push_back({a, b, match.score, type, 0, mix(low, high)});
   }
 
   const Options& options_;

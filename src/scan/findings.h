@@ -16,6 +16,9 @@ struct ClonePair {
   float score = 1;  // T1 and T2 are known without the model
   CloneType type = CloneType::t1;
   uint32_t group = 0;
+  // Knows no name, place or layout, so copies share it. Two classes or files have that of a pair
+  // within them, which other changes to them leave alone.
+  uint64_t fingerprint = 0;
 };
 
 // One finding: pieces of one kind that pairs connect.

@@ -43,6 +43,8 @@ struct Options {
   double cosine_slack = 0.05;  // how far below that their embeddings may be, to be scored at all
   CloneType weakest = CloneType::t4;
   size_t pairs_per_match = 10'000;
+  std::filesystem::path baseline;  // whose clones are not reported; empty for none
+  bool makes_baseline = false;
 
   std::filesystem::path cache;  // empty for none
   RuntimeOptions runtime;

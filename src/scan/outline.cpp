@@ -57,6 +57,7 @@ class Outliner {
     gather_tokens();
     hash_tokens();
     cut_steps();
+    list_code_lines();
     outline_.scopes.push_back({stretch_of(nodes_[0])});
     outline_.scope_names.emplace_back();
     outline_.places.resize(functions.size());
@@ -111,6 +112,16 @@ class Outliner {
       loose_.add(token.role == Role::name && (is_called || is_member) ? exact : shape);
       shape_.add(shape);
     }
+  }
+
+  void list_code_lines() {
+    std::vector<uint32_t>& lines = outline_.code_lines;
+    for (const SyntaxNode* token : tokens_) {
+      const bool is_new = lines.empty() || lines.back() != token->line;
+      if (is_new && token->role != Role::layout) lines.push_back(token->line);
+    }
+    std::ranges::sort(lines);  // the branches of a preprocessor come in any order
+    lines.erase(std::ranges::unique(lines).begin(), lines.end());
   }
 
   bool is_list(const SyntaxNode& node) const {

@@ -79,6 +79,7 @@ struct Outline {
   std::vector<Scope> scopes = {};  // the file first
   std::vector<std::string> scope_names = {};
   Marks marks = {};
+  std::vector<uint32_t> code_lines = {};  // on which its tokens start, ascending
 
   std::span<const Step> steps_of(const Stretch& stretch) const {
     return std::span(steps).subspan(stretch.first_step, stretch.steps);

@@ -122,9 +122,15 @@ std::string summarize_scan(const Result& result) {
   std::string text =
       fmt::format("{} file(s) hold {} function(s), of which {} have the minimum size. ",
                   inventory.scanned.size(), inventory.functions.size(), result.compared);
-  text += pairs.empty() ? "No clones were found."
-                        : fmt::format("{} pair(s) of clones in {} group(s): {}.", pairs.size(),
-                                      groups.size(), fmt::join(counts, ", "));
+  const std::string_view novel = result.known_pairs ? "new " : "";
+  text += pairs.empty() ? fmt::format("No {}clones were found.", novel)
+                        : fmt::format("{} {}pair(s) of clones in {} group(s): {}.", pairs.size(),
+                                      novel, groups.size(), fmt::join(counts, ", "));
+  if (result.known_pairs)
+    text += fmt::format(" The baseline knows {} pair(s).", *result.known_pairs);
+  const LineCount& lines = result.duplication.total;
+  text += fmt::format(" {} of {} line(s) of code are duplicated ({:.1f}%).", lines.duplicated,
+                      lines.all, 100 * lines.share());
   if (left_out > 0) {
     text += fmt::format(" {} more pair(s) among many copies are not listed.", left_out);
   }
@@ -182,6 +188,10 @@ void print_json(std::ostream& out, const Result& result) {
                    {"embedded_functions", result.embedded},
                    {"scored_pairs", result.scored}}},
                  {"warnings", result.warnings},
+                 {"lines", result.duplication.total.all},
+                 {"duplicated_lines", result.duplication.total.duplicated},
+                 {"duplication", result.duplication.total.share()},
+                 {"known_pairs", result.known_pairs ? Json(*result.known_pairs) : Json()},
                  {"pairs_left_out", result.findings.pairs_left_out}});
   head.resize(head.rfind('}'));
   out << head;

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <map>
 #include <ostream>
 
+#include "base/hash.h"
 #include "base/json_line.h"
 #include "scan/output.h"
 
@@ -58,7 +60,8 @@ Sarif location_of(const Result& result, const SourceFile& file, uint32_t start, 
   return {{"physicalLocation", std::move(physical)}};
 }
 
-Sarif result_of(const Result& result, const ClonePair& pair) {
+// `repeat` counts the results with the same fingerprint, from 1.
+Sarif result_of(const Result& result, const ClonePair& pair, size_t repeat) {
   const Stretch &a = pair.a->stretch, &b = pair.b->stretch;
   Sarif related = location_of(result, *pair.b->file, b.start, b.end);
   related["id"] = 1;
@@ -72,6 +75,8 @@ Sarif result_of(const Result& result, const ClonePair& pair) {
           {"message", {{"text", text}}},
           {"locations", Sarif::array({location_of(result, *pair.a->file, a.start, a.end)})},
           {"relatedLocations", Sarif::array({std::move(related)})},
+          {"partialFingerprints",
+           {{"magnetClone/v1", fmt::format("{}:{}", to_hex(pair.fingerprint), repeat)}}},
           {"properties",
            {{"score", pair.score}, {"kind", pair.a->kind_name()}, {"group", pair.group}}}};
 }
@@ -105,8 +110,11 @@ void print_sarif(std::ostream& out, const Result& result) {
     bases[base_id_of(tree)]["uri"] = "file://" + as_uri((base / "").string());
   }
   // Viewers take some thousands of results, and a group's links name each of its members.
+  std::map<uint64_t, size_t> repeats;
   for (const CloneGroup& group : result.findings.groups) {
-    for (const ClonePair& link : group.links) results.push_back(result_of(result, link));
+    for (const ClonePair& link : group.links) {
+      results.push_back(result_of(result, link, ++repeats[link.fingerprint]));
+    }
   }
   Sarif run;
   run["tool"]["driver"] = {

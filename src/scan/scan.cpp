@@ -1,6 +1,7 @@
 #include "scan/scan.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/log.h"
 #include "scan/matches.h"
@@ -38,6 +39,8 @@ std::vector<Match> match_sets(const std::vector<Copies>& sets, const Options& op
 }  // namespace
 
 Result scan_trees(const Options& options, World& world) {
+  std::optional<Baseline> baseline;
+  if (!options.baseline.empty()) baseline = Baseline::read(options.baseline);
   Result result;
   std::vector<Copies> sets;
   std::vector<Match> matches;
@@ -54,6 +57,10 @@ Result scan_trees(const Options& options, World& world) {
   const Kinship kinship(sets, matches, options.weakest);
   const std::vector<BlockCopies> blocks = find_blocks(inventory, kinship, options, result.pieces);
   result.findings = list_pairs(sets, matches, blocks, kinship, options);
+  std::vector<ClonePair>& pairs = result.findings.pairs;
+  result.duplication = measure_duplication(inventory, pairs);
+  if (options.makes_baseline) result.todays_baseline.emplace(pairs);
+  if (baseline) result.known_pairs = baseline->remove_known(pairs);
   fold_into_groups(result.findings, options.weakest, result.pieces);
   return result;
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "dist/world.h"
+#include "scan/baseline.h"
+#include "scan/duplication.h"
 #include "scan/findings.h"
 
 namespace magnet::scan {
@@ -22,8 +24,11 @@ struct Result {
   std::vector<SourceFile> files;
   Cache cache;
   Inventory inventory;
-  std::deque<Piece> pieces;  // the blocks, classes and files among the findings
-  Findings findings;
+  std::deque<Piece> pieces;                 // the blocks, classes and files among the findings
+  Findings findings;                        // without the pairs that Options::baseline knows
+  std::optional<size_t> known_pairs;        // how many those are, if there is one
+  Duplication duplication;                  // by all pairs, known or new
+  std::optional<Baseline> todays_baseline;  // likewise, if Options::makes_baseline
 
   std::filesystem::path model;  // empty if there was none
   std::optional<Thresholds> thresholds;

@@ -59,23 +59,28 @@ class WholeSearch {
 
   // The largest first.
   std::vector<ClonePair> candidates_among(const std::vector<ClonePair>& pairs) {
-    // Null once a second pair, apart from this one, has made them a candidate.
-    std::map<std::pair<const Piece*, const Piece*>, const ClonePair*> first_pair;
+    struct Evidence {
+      const ClonePair* first;
+      uint64_t fingerprint = UINT64_MAX;
+      bool has_second = false;  // apart from the first
+    };
+    std::map<std::pair<const Piece*, const Piece*>, Evidence> found;
     std::vector<ClonePair> candidates;
     for (const ClonePair& pair : pairs) {
       for (const Piece* a : scopes_around(*pair.a, pair.a->scope)) {
         for (const Piece* b : scopes_around(*pair.b, pair.b->scope)) {
           if (!could_be_copies(*a, *b)) continue;
-          const ClonePair*& first = first_pair.try_emplace({a, b}, &pair).first->second;
-          if (first == nullptr || !are_apart(*first->a, *pair.a) ||
-              !are_apart(*first->b, *pair.b)) {
+          auto& [first, fingerprint, has_second] =
+              found.try_emplace({a, b}, Evidence{&pair}).first->second;
+          fingerprint = std::min(fingerprint, pair.fingerprint);
+          if (has_second || !are_apart(*first->a, *pair.a) || !are_apart(*first->b, *pair.b))
             continue;
-          }
-          first = nullptr;
+          has_second = true;
           candidates.push_back({a, b});
         }
       }
     }
+    for (ClonePair& link : candidates) link.fingerprint = found.at({link.a, link.b}).fingerprint;
     // Exact copies are then linked to each other, and not each to a third.
     std::ranges::stable_sort(candidates, {}, [](const ClonePair& link) {
       return std::tuple(link.a->kind != Kind::file, ~std::min(link.a->tokens(), link.b->tokens()),
