@@ -131,7 +131,7 @@ void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
   }
   if (!arguments.html.empty()) {
     write_atomically(arguments.html,
-                     report::scan_page(result, arguments.top.value_or(kGroupsInPage)).to_html());
+                     report::scan_page(result, arguments.top.value_or(kGroupsInPage)));
   }
   if (result.todays_baseline) {
     write_atomically(arguments.new_baseline, result.todays_baseline->to_text());

@@ -1,3 +1,3 @@
 magnet_library(report
-  SOURCES chart.cpp page.cpp run_page.cpp scan_page.cpp sweep_page.cpp
+  SOURCES chart.cpp page.cpp run_page.cpp scan_page.cpp scan_page_diff.cpp sweep_page.cpp
   LINKS magnet_scan magnet_sweep)

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "report/page.h"
+#include <cstddef>
+#include <string>
+
 #include "scan/scan.h"
 
 namespace magnet::report {
 
-// The `top` groups, with their closest pairs side by side.
-Page scan_page(const scan::Result& result, size_t top);
+// An overview, and the `top` groups with their code side by side. The HTML needs no other file and
+// runs no script: its filters are rules of style.
+std::string scan_page(const scan::Result& result, size_t top);
 
 }  // namespace magnet::report

@@ -18,11 +18,6 @@ using Json = nlohmann::ordered_json;
 constexpr size_t kMembersShown = 8;
 constexpr size_t kNoticesShown = 20;
 
-std::string shown_path(const Result& result, const SourceFile& file) {
-  const std::filesystem::path& tree = result.trees[file.tree];
-  return printable(tree == "." ? file.path : (tree / file.path).string());
-}
-
 Json piece_json(const Piece* piece) {
   return {{"file", piece->file->path},
           {"start", piece->stretch.start},
@@ -69,6 +64,11 @@ void print_list(std::ostream& out, std::string_view key, const std::vector<Item>
 }
 
 }  // namespace
+
+std::string shown_path(const Result& result, const SourceFile& file) {
+  const std::filesystem::path& tree = result.trees[file.tree];
+  return printable(tree == "." ? file.path : (tree / file.path).string());
+}
 
 std::string describe_name(const Piece& piece) {
   if (piece.kind == Kind::function) return printable(piece.name);

@@ -15,6 +15,7 @@ void print_csv(std::ostream& out, const Result& result);
 void print_sarif(std::ostream& out, const Result& result);
 
 // Pieces that the forms for people share.
+std::string shown_path(const Result& result, const SourceFile& file);
 std::string describe_name(const Piece& piece);
 std::string describe_place(const Result& result, const Piece& piece);
 std::string describe_group(const CloneGroup& group);

@@ -117,9 +117,9 @@ def test_the_page_shows_code_side_by_side_as_text(outputs, browser):
     assert "\\xe9" in (outputs / "out.html").read_text(errors="strict")
     browser.get((outputs / "out.html").as_uri())
     assert browser.title.startswith("Clones in")
-    left, right = browser.find_elements(By.CSS_SELECTOR, "details[open] pre")
-    assert left.location["y"] == pytest.approx(right.location["y"], abs=30)
-    assert left.location["x"] < right.location["x"]
-    [marked] = left.find_elements(By.TAG_NAME, "mark")
-    assert marked.text.split(None, 1) == ["8", f"seen++; // {MARKUP}"]
+    [marked] = browser.find_elements(By.CSS_SELECTOR, "details[open] mark")
+    assert marked.text == f"// {MARKUP}"
+    number, left, _, right = marked.find_elements(By.XPATH, "ancestor::tr/*")
+    assert (number.text, right.text.strip()) == ("8", "seen++;")
+    assert left.location["y"] == right.location["y"] and left.location["x"] < right.location["x"]
     assert not browser.find_elements(By.CSS_SELECTOR, "script, i")
