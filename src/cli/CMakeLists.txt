@@ -1,7 +1,7 @@
 set(sources main.cpp graph.cpp inspect.cpp preprocess.cpp)
 set(links magnet_data CLI11::CLI11)
 if(MAGNET_TORCH)
-  list(APPEND sources compare.cpp doctor.cpp eval.cpp report.cpp scan.cpp sweep.cpp train.cpp)
+  list(APPEND sources compare.cpp doctor.cpp eval.cpp report.cpp scan.cpp search.cpp sweep.cpp train.cpp)
   list(APPEND links magnet_doctor magnet_report)
 endif()
 

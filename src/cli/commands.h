@@ -16,6 +16,7 @@ void add_train_command(CLI::App& app, World& world);
 void add_eval_command(CLI::App& app, World& world);
 void add_compare_command(CLI::App& app, World& world);
 void add_scan_command(CLI::App& app, World& world);
+void add_search_command(CLI::App& app, World& world);
 void add_sweep_command(CLI::App& app, World& world);
 void add_report_command(CLI::App& app, World& world);
 void add_doctor_command(CLI::App& app, World& world, const doctor::Launch& launch);

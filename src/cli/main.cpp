@@ -72,6 +72,7 @@ int run(std::optional<World>& place, int argc, char** argv) {
   add_eval_command(app, world);
   add_compare_command(app, world);
   add_scan_command(app, world);
+  add_search_command(app, world);
   add_sweep_command(app, world);
   add_report_command(app, world);
   add_doctor_command(app, world, launch);

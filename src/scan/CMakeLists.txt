@@ -9,6 +9,6 @@ endif()
 magnet_library(scan TORCH
   SOURCES appraiser.cpp baseline.cpp blocks.cpp cache.cpp compare.cpp copies.cpp duplication.cpp excerpts.cpp findings.cpp
           inventory.cpp likeness.cpp marks.cpp matches.cpp neighbours.cpp outline.cpp output.cpp
-          reader.cpp sarif.cpp scan.cpp session.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
+          reader.cpp sarif.cpp scan.cpp search.cpp session.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
   LINKS magnet_eval ${index}
   DEFINES MAGNET_VERSION="${PROJECT_VERSION}")

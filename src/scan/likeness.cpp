@@ -4,6 +4,12 @@
 
 namespace magnet::scan {
 
+double share_of_names(const Definition& a, const Definition& b) {
+  const double shared = std::ranges::count_if(
+      a.names, [&](uint32_t name) { return std::ranges::binary_search(b.names, name); });
+  return 2 * shared / std::max<double>(1, a.names.size() + b.names.size());
+}
+
 StepBag::StepBag(const Piece& piece) {
   const std::span<const Step> steps = piece.outline->steps_of(piece.stretch);
   steps_.assign(steps.begin(), steps.end());

@@ -9,6 +9,9 @@ namespace magnet::scan {
 // From this likeness on, a piece counts as an edited copy of the other. It is the bound of ST3.
 inline constexpr double kCopyLikeness = 0.7;
 
+// The names that both have, as a share of the mean number that they have.
+double share_of_names(const Definition& a, const Definition& b);
+
 // A piece's steps, in no order of the source's.
 class StepBag {
  public:

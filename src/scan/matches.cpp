@@ -148,17 +148,11 @@ std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vector
   return candidates;
 }
 
-bool share_half_their_names(const Definition& a, const Definition& b) {
-  const size_t shared = std::ranges::count_if(
-      a.names, [&](uint32_t name) { return std::ranges::binary_search(b.names, name); });
-  return 4 * shared >= a.names.size() + b.names.size();
-}
-
 // Then it was copied, whatever a model makes of the change.
 bool is_plain_copy(const Function& a, const Function& b, CloneType type) {
   if (type > CloneType::st3) return false;
   return body_hash_of(a) == body_hash_of(b) ||
-         share_half_their_names(*a.definition, *b.definition) ||
+         share_of_names(*a.definition, *b.definition) >= 0.5 ||
          StepBag(a).likeness(StepBag(b)) >= kCopyLikeness;
 }
 

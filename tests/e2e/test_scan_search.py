@@ -1,0 +1,47 @@
+"""`magnet search`."""
+
+import pytest
+from program import magnet, magnet_json
+from trees import IN_C, SUM, four_copies, write_tree
+
+
+def files_of(report):
+    return [match["file"] for match in report["matches"]]
+
+
+def test_a_search_ranks_the_other_functions_of_the_language(tmp_path):
+    tree = write_tree(four_copies(tmp_path / "tree"), {"a.c": IN_C})
+    report = magnet_json("search", tree / "A.java:sum", tree)
+    best, *_, worst = report["matches"]
+    assert best == {
+        "file": "b/B.java",
+        "start": 2,
+        "end": 12,
+        "name": "sum",
+        "score": pytest.approx(1),
+    }
+    assert len(report["matches"]) == 4 and worst["file"] == "E.java" and worst["score"] < 0.3
+    scores = [match["score"] for match in report["matches"]]
+    assert scores == sorted(scores, reverse=True)
+    assert magnet_json("search", tree / "A.java:5", tree, ranks=2) == report
+
+    outside = write_tree(tmp_path, {"Query.java": SUM}) / "Query.java"
+    assert files_of(magnet_json("search", outside, tree, "--top=2")) == ["A.java", "b/B.java"]
+    assert f"1.000  {tree}/A.java:2-12 sum" in magnet("search", outside, tree).stdout
+
+
+def test_with_a_model_a_search_scores_as_compare_does(example_model, tmp_path):
+    query = four_copies(tmp_path) / "A.java:sum"
+    report = magnet_json("search", query, tmp_path, "--model", example_model)
+    assert sorted(files_of(report)) == ["D.java", "E.java", "b/B.java", "b/C.java"]
+    compared = magnet_json("compare", example_model, query, tmp_path / "D.java:sum")
+    score = report["matches"][files_of(report).index("D.java")]["score"]
+    assert score == pytest.approx(compared["score"], abs=1e-5)
+
+
+def test_a_bad_query_is_refused(tmp_path):
+    (four_copies(tmp_path) / "empty.py").touch()
+    assert (
+        "it has sum at line 2" in magnet("search", tmp_path / "A.java:x", tmp_path, status=2).stderr
+    )
+    assert "has no code" in magnet("search", tmp_path / "empty.py", tmp_path, status=2).stderr
