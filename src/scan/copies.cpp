@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "base/random.h"
 
@@ -27,21 +28,25 @@ std::vector<Copies> gather_copies(const std::deque<Function>& functions, const O
 
 Kinship::Kinship(const std::vector<Copies>& sets, const std::vector<Match>& matches,
                  CloneType weakest)
-    : weakest_(weakest) {
+    : root_of_(sets.size()), weakest_(weakest) {
   for (uint32_t set = 0; set < sets.size(); ++set) {
     for (const Function* function : sets[set]) set_of_[function] = set;
   }
+  std::iota(root_of_.begin(), root_of_.end(), 0);
+  const auto find_root = [&](uint32_t set) {
+    while (root_of_[set] != set) set = root_of_[set] = root_of_[root_of_[set]];
+    return set;
+  };
   for (const Match& match : matches) {
-    if (match.type <= CloneType::st3) matched_.insert(std::minmax(match.a, match.b));
+    if (match.type <= CloneType::st3) root_of_[find_root(match.a)] = find_root(match.b);
   }
+  for (uint32_t set = 0; set < sets.size(); ++set) root_of_[set] = find_root(set);
 }
 
 bool Kinship::are_reported(const Function* a, const Function* b) const {
   const auto set_a = set_of_.find(a), set_b = set_of_.find(b);
   if (a == b || set_a == set_of_.end() || set_b == set_of_.end()) return false;
-  if (set_a->second != set_b->second) {
-    return matched_.contains(std::minmax(set_a->second, set_b->second));
-  }
+  if (set_a->second != set_b->second) return root_of_[set_a->second] == root_of_[set_b->second];
   return weakest_ > CloneType::t1 || a->stretch.exact == b->stretch.exact;
 }
 

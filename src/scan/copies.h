@@ -26,7 +26,7 @@ struct Match {
   CloneType type = CloneType::t2;
 };
 
-// Knows which functions are reported as copies of each other, exact or edited.
+// Knows which functions are connected by pairs of exact or edited copies.
 class Kinship {
  public:
   Kinship(const std::vector<Copies>& sets, const std::vector<Match>& matches, CloneType weakest);
@@ -41,7 +41,7 @@ class Kinship {
   bool are_reported(const Function* a, const Function* b) const;
 
   std::unordered_map<const Function*, uint32_t> set_of_;
-  std::set<std::pair<uint32_t, uint32_t>> matched_;
+  std::vector<uint32_t> root_of_;  // by set; the same for those that are connected
   CloneType weakest_;
 };
 

@@ -1,8 +1,10 @@
 #include "scan/findings.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 #include <unordered_map>
 
@@ -13,7 +15,7 @@
 namespace magnet::scan {
 namespace {
 
-using Pieces = std::vector<const Piece*>;
+using Pieces = std::span<const Piece* const>;
 
 uint64_t exact_hash_of(const Piece* piece) {
   return piece->stretch.exact;
@@ -33,26 +35,47 @@ void rank_pairs(std::vector<ClonePair>& pairs) {
   });
 }
 
-Pieces members_in(Pieces set, uint32_t tree) {
-  std::erase_if(set, [&](const Piece* piece) { return piece->file->tree != tree; });
-  return set;
-}
+// A set of copies, whose exact copies lie side by side.
+struct Roster {
+  template <class Member>
+  explicit Roster(const std::vector<const Member*>& set) {
+    for (const Piece* piece : set) by_tree.at(piece->file->tree).push_back(piece);
+  }
+
+  std::array<std::vector<const Piece*>, 2> by_tree;
+  uint64_t listed = 0;  // its pairs with other sets so far
+};
 
 class Speller {
  public:
   Speller(const Options& options, const Kinship& kinship, Findings& findings)
       : options_(options), kinship_(kinship), findings_(findings) {}
 
-  // Lists the pairs of one match between `a` and `b`, which may be one list.
-  void spell(const Pieces& a, const Pieces& b, const Match& match) {
-    if (options_.trees.size() == 1) return spell_all(a, b, match);
-    spell_all(members_in(a, 0), members_in(b, 1), match);
-    if (&a != &b) spell_all(members_in(b, 0), members_in(a, 1), match);
+  // Lists the pairs of one match between `a` and `b`, which may be one set.
+  void spell(Roster& a, Roster& b, const Match& match) {
+    const size_t before = findings_.pairs.size();
+    const size_t other_tree = options_.trees.size() - 1;
+    spell_across(a, b, other_tree, match);
+    if (&a == &b) return;
+    if (other_tree != 0) spell_across(b, a, other_tree, match);
+    for (Roster* set : {&a, &b}) set->listed += findings_.pairs.size() - before;
   }
 
  private:
-  void spell_all(const Pieces& left, const Pieces& right, const Match& match) {
-    const bool within = &left == &right;
+  // One member stands for a set that has had its share of pairs. Otherwise many copies with many
+  // edited variants would give the product of the two.
+  void spell_across(const Roster& a, const Roster& b, size_t tree_of_b, const Match& match) {
+    const Pieces all_left = a.by_tree[0], all_right = b.by_tree.at(tree_of_b);
+    const auto still_listed = [&](const Roster& set, Pieces all) {
+      return set.listed < options_.pairs_per_match || all.empty() ? all : all.first(1);
+    };
+    const Pieces left = still_listed(a, all_left), right = still_listed(b, all_right);
+    findings_.pairs_left_out += all_left.size() * all_right.size() - left.size() * right.size();
+    if (!left.empty() && !right.empty()) spell_all(left, right, match);
+  }
+
+  void spell_all(Pieces left, Pieces right, const Match& match) {
+    const bool within = left.data() == right.data();
     const uint64_t all = within ? left.size() * (left.size() - 1) / 2 : left.size() * right.size();
     if (all <= options_.pairs_per_match) {
       for (size_t i = 0; i < left.size(); ++i) {
@@ -100,14 +123,15 @@ class Speller {
 Findings list_pairs(const std::vector<Copies>& sets, const std::vector<Match>& matches,
                     const std::vector<BlockCopies>& blocks, const Kinship& kinship,
                     const Options& options) {
-  std::vector<Pieces> functions;
-  functions.reserve(sets.size());
-  for (const Copies& set : sets) functions.emplace_back(set.begin(), set.end());
+  std::vector<Roster> rosters(sets.begin(), sets.end());
+  for (const BlockCopies& set : blocks) rosters.emplace_back(set);
   Findings findings;
   Speller speller(options, kinship, findings);
-  for (const Pieces& set : functions) speller.spell(set, set, {});
-  for (const Pieces& set : blocks) speller.spell(set, set, {});
-  for (const Match& match : matches) speller.spell(functions[match.a], functions[match.b], match);
+  for (Roster& set : rosters) speller.spell(set, set, {});
+  std::vector<Match> best_first = matches;
+  std::ranges::stable_sort(best_first, {},
+                           [](const Match& match) { return std::pair(match.type, -match.score); });
+  for (const Match& match : best_first) speller.spell(rosters[match.a], rosters[match.b], match);
   rank_pairs(findings.pairs);
   return findings;
 }

@@ -148,10 +148,15 @@ std::vector<Match> find_candidates(const std::vector<Copies>& sets, const Vector
   return candidates;
 }
 
+bool only_adds_a_prefix(const std::vector<uint32_t>& a, const std::vector<uint32_t>& b) {
+  const auto [left_a, left_b] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+  return left_a == a.rend() || left_b == b.rend();
+}
+
 // Then it was copied, whatever a model makes of the change.
 bool is_plain_copy(const Function& a, const Function& b, CloneType type) {
   if (type > CloneType::st3) return false;
-  return body_hash_of(a) == body_hash_of(b) ||
+  return only_adds_a_prefix(a.definition->signature.tokens, b.definition->signature.tokens) ||
          share_of_names(*a.definition, *b.definition) >= 0.5 ||
          StepBag(a).likeness(StepBag(b)) >= kCopyLikeness;
 }

@@ -184,3 +184,15 @@ def test_findings_grow_linearly_with_code_that_only_repeats(repeats, tmp_path):
         return len(report["pairs"])
 
     assert pairs_among(2000) <= 5 * pairs_among(500) <= 5 * 4 * 500
+
+
+def test_many_copies_with_many_variants_do_not_give_the_product_of_the_two(tmp_path):
+    draw = random.Random(6)
+    original = edits.function(draw, 12)
+    variants = [copy.deepcopy(original) for _ in range(300)]
+    for variant in variants:
+        edits.insert(variant, draw, "java")
+    edits.write_functions(tmp_path / "A", [original] * 300 + variants, "java")
+    report = scan(tmp_path, "--neighbours=3", "--pairs-per-match=500")
+    assert kinds_of_groups(report) == [("function", 600)]
+    assert len(report["pairs"]) < 10 * 600

@@ -88,11 +88,12 @@ def test_generated_files_are_left_out_and_counted(tmp_path):
 
 
 def test_marked_code_is_left_out_and_what_follows_is_not(tmp_path):
+    start, end = (f'@SuppressWarnings("CPD-{word}")' for word in ("START", "END"))
     marked = {
         "B.java": f"// magnet-off\n{SUM}\n// magnet-on\n{UNRELATED}",
         "C.java": f"/* CPD-OFF: a port */\n{SUM}\n/* CPD-ON */\n{UNRELATED}",
         "D.java": f"// jscpd:ignore-start\n{SUM}\n// jscpd:ignore-end\n{UNRELATED}",
-        "E.java": f'@SuppressWarnings("CPD-START")\n{SUM}\n@SuppressWarnings("CPD-END")\n{UNRELATED}',
+        "E.java": f"{start}\n{SUM}\n{end}\n{UNRELATED}",
         "F.java": f"@Generated\n{SUM}\n{UNRELATED}",
         "G.java": f"{UNRELATED}\n// CPD-OFF\n{SUM}",
     }
