@@ -1,6 +1,6 @@
 """Plants clones of each type in a copy of a Java tree, and counts those that a scan reports.
 
-    python -m scanning.planted MODEL TREE [--bcb FOLDER]
+    python -m scanning.planted TREE [--model MODEL] [--bcb FOLDER]
 
 Each is a changed copy of a random function, in a file of its own. Those of type 3 also have half of
 their variables renamed. No rule writes a clone of type 4, so those are test clones of --bcb.
@@ -62,7 +62,7 @@ def labelled_clones(bcb: Path) -> list[Clone]:
     return clones
 
 
-def by_type(model: Path, tree: Path, clones: list[Clone], scratch: Path) -> dict[str, list[Clone]]:
+def by_type(tree: Path, clones: list[Clone], scratch: Path) -> dict[str, list[Clone]]:
     """As `preprocess` types them. Both sides must parse, and have the minimum size."""
     fragments = scratch / "source/fragments"
     fragments.mkdir(parents=True)
@@ -73,7 +73,7 @@ def by_type(model: Path, tree: Path, clones: list[Clone], scratch: Path) -> dict
     rows = [f"{number}a,{number}b,1\n" for number in range(len(clones))]
     (scratch / "source/test.csv").write_text("".join(["a,b,label\n", *rows]))
     program.run("preprocess", scratch / "source", "--out", scratch / "data", "--semantic", "none")
-    fit = {place.file.removesuffix(".java") for place in functions_of(model, fragments)}
+    fit = {place.file.removesuffix(".java") for place in functions_of(fragments)}
     fit -= {row["id"] for row in program.rows_of(scratch / "data/recovered.jsonl")}
 
     with h5py.File(scratch / "data/index.h5") as index:
@@ -100,19 +100,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("model", type=Path)
+    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
     parser.add_argument("--bcb", type=Path, help="BigCloneBench in CodeXGLUE's layout")
     parser.add_argument("--count", type=int, default=200, help="of each type")
     parser.add_argument("--ranks", type=int, default=1)
     args = parser.parse_args()
-    clones = mutants(args.tree, functions_of(args.model, args.tree), args.count)
+    clones = mutants(args.tree, functions_of(args.tree), args.count)
     clones += labelled_clones(args.bcb) if args.bcb else []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         tree = shutil.copytree(args.tree, scratch / "tree")
         wanted = defaultdict(list)
-        for kind, typed in by_type(args.model, tree, clones, scratch).items():
+        for kind, typed in by_type(tree, clones, scratch).items():
             for number, (original, copy) in enumerate(typed[: args.count]):
                 name = f"{kind}_{number}"
                 first = (

@@ -1,29 +1,48 @@
-"""Prints findings beyond T2, drawn at random and without their scores, for someone to judge.
+"""Prints findings beyond T2, or blocks, at random and without scores, for someone to judge.
 
-python -m scanning.sample MODEL TREE [OPTION OF SCAN...]
+python -m scanning.sample TREE [--model MODEL] [OPTION OF SCAN...]
 """
 
 import argparse
 import random
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
-from scanning.scans import scan
+from scanning.scans import place, scan
+
+MOST_FROM_ONE_FILE = 2
+
+
+def draw_spread_out(pairs: list[Any], count: int, draw: random.Random) -> list[Any]:
+    drawn = []
+    taken: Counter[str] = Counter()
+    for pair in draw.sample(pairs, len(pairs)):
+        files = {pair[side]["file"] for side in "ab"}
+        if all(taken[file] < MOST_FROM_ONE_FILE for file in files):
+            taken.update(files)
+            drawn.append(pair)
+    return drawn[:count]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
+    parser.add_argument("--blocks", action="store_true")
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args, options = parser.parse_known_args()
-    found = scan(args.model, args.tree, *options).pairs()
-    beyond = sorted(pair for pair, kind in found.items() if kind not in ("T1", "T2"))
-    drawn = random.Random(args.seed).sample(beyond, min(args.count, len(beyond)))
+    pairs = scan(args.model, args.tree, *options).report["pairs"]
+    if args.blocks:
+        pairs = [pair for pair in pairs if pair["kind"] == "block"]
+    else:
+        pairs = [pair for pair in pairs if pair["type"] not in ("T1", "T2")]
+    drawn = draw_spread_out(pairs, args.count, random.Random(args.seed))
     for number, pair in enumerate(drawn, 1):
-        print(f"==== {number} of {len(beyond)}: {found[pair]}")
-        for place in pair:
-            print(f"---- {place.file}:{place.start}\n{place.code(args.tree)}")
+        print(f"==== {number} of {len(pairs)}: {pair['type']}")
+        for side in (place(pair["a"]), place(pair["b"])):
+            print(f"---- {side.file}:{side.start}\n{side.code(args.tree)}")
 
 
 if __name__ == "__main__":

@@ -37,16 +37,17 @@ def place(side: dict[str, Any]) -> Place:
     return Place(side["file"], side["start"], side["end"])
 
 
-def scan(*words: object, ranks: int = 1) -> Scan:
+def scan(model: Path | None, *words: object, ranks: int = 1) -> Scan:
+    words += ("--model", model) if model else ()
     start = time.perf_counter()
     finished = program.run("scan", *words, "--json", ranks=ranks)
     seconds = time.perf_counter() - start
     return Scan(json.loads(finished.output), seconds, finished.host_bytes or 0)
 
 
-def functions_of(model: Path, tree: Path) -> list[Place]:
+def functions_of(tree: Path) -> list[Place]:
     """Those of the minimum size: each is an exact clone of itself in a copy of the tree."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(tree, Path(scratch, "copy"))
-        found = scan(model, tree, copy, "--weakest", "T1", "--no-cache")
+        found = scan(None, tree, copy, "--weakest", "T1", "--no-blocks", "--no-cache")
     return sorted({a for a, _ in found.pairs()})

@@ -1,6 +1,6 @@
 """Times scans of a Java tree: of a tenth of it, whole, after one file changes, and by the index.
 
-python -m scanning.speed MODEL TREE
+python -m scanning.speed TREE [--model MODEL]
 """
 
 import argparse
@@ -45,7 +45,7 @@ def change_a_function(tree: Path, found: Scan) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
     parser.add_argument("--ranks", type=int, default=1)
     args = parser.parse_args()
