@@ -17,6 +17,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     add_eval_command(app, world);
     add_compare_command(app, world);
     add_scan_command(app, world);
+    add_search_command(app, world);
     add_sweep_command(app, world);
     add_report_command(app, world);
     add_doctor_command(app, world, launch);

@@ -1,34 +1,81 @@
 #include "scan/findings.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 #include <unordered_map>
+
+#include "base/random.h"
+#include "scan/components.h"
+#include "scan/wholes.h"
 
 namespace magnet::scan {
 namespace {
 
-uint64_t exact_hash_of(const Function* function) {
-  return function->definition->signature.exact_hash;
+using Pieces = std::span<const Piece* const>;
+
+uint64_t exact_hash_of(const Piece* piece) {
+  return piece->stretch.exact;
 }
 
 size_t shorter_tokens(const ClonePair& pair) {
   return std::min(pair.a->tokens(), pair.b->tokens());
 }
 
-Copies members_in(Copies set, uint32_t tree) {
-  std::erase_if(set, [&](const Function* function) { return function->file->tree != tree; });
-  return set;
+void rank_pairs(std::vector<ClonePair>& pairs) {
+  const auto merit = [](const ClonePair& pair) {
+    return std::tuple(pair.type, -pair.score, ~shorter_tokens(pair));
+  };
+  std::ranges::sort(pairs, [&](const ClonePair& x, const ClonePair& y) {
+    if (merit(x) != merit(y)) return merit(x) < merit(y);
+    return x.a != y.a ? lies_before(x.a, y.a) : lies_before(x.b, y.b);
+  });
 }
 
-// Lists the pairs of one match between the functions `left` and `right`, which may be one list.
+// A set of copies, whose exact copies lie side by side.
+struct Roster {
+  template <class Member>
+  explicit Roster(const std::vector<const Member*>& set) {
+    for (const Piece* piece : set) by_tree.at(piece->file->tree).push_back(piece);
+  }
+
+  std::array<std::vector<const Piece*>, 2> by_tree;
+  uint64_t listed = 0;  // its pairs with other sets so far
+};
+
 class Speller {
  public:
-  Speller(const Options& options, Findings& findings) : options_(options), findings_(findings) {}
+  Speller(const Options& options, const Kinship& kinship, Findings& findings)
+      : options_(options), kinship_(kinship), findings_(findings) {}
 
-  void spell(const Copies& left, const Copies& right, const Match& match) {
-    const bool within = &left == &right;
+  // Lists the pairs of one match between `a` and `b`, which may be one set.
+  void spell(Roster& a, Roster& b, const Match& match) {
+    const size_t before = findings_.pairs.size();
+    const size_t other_tree = options_.trees.size() - 1;
+    spell_across(a, b, other_tree, match);
+    if (&a == &b) return;
+    if (other_tree != 0) spell_across(b, a, other_tree, match);
+    for (Roster* set : {&a, &b}) set->listed += findings_.pairs.size() - before;
+  }
+
+ private:
+  // One member stands for a set that has had its share of pairs. Otherwise many copies with many
+  // edited variants would give the product of the two.
+  void spell_across(const Roster& a, const Roster& b, size_t tree_of_b, const Match& match) {
+    const Pieces all_left = a.by_tree[0], all_right = b.by_tree.at(tree_of_b);
+    const auto still_listed = [&](const Roster& set, Pieces all) {
+      return set.listed < options_.pairs_per_match || all.empty() ? all : all.first(1);
+    };
+    const Pieces left = still_listed(a, all_left), right = still_listed(b, all_right);
+    findings_.pairs_left_out += all_left.size() * all_right.size() - left.size() * right.size();
+    if (!left.empty() && !right.empty()) spell_all(left, right, match);
+  }
+
+  void spell_all(Pieces left, Pieces right, const Match& match) {
+    const bool within = left.data() == right.data();
     const uint64_t all = within ? left.size() * (left.size() - 1) / 2 : left.size() * right.size();
     if (all <= options_.pairs_per_match) {
       for (size_t i = 0; i < left.size(); ++i) {
@@ -36,14 +83,14 @@ class Speller {
       }
       return;
     }
-    // Each function meets the other side's first, and its own first exact copy there.
-    std::set<std::pair<const Function*, const Function*>> some;
+    // Each piece meets the other side's first, and its own first exact copy there.
+    std::set<std::pair<const Piece*, const Piece*>> some;
     for (const auto& [own, other] : {std::pair(&left, &right), std::pair(&right, &left)}) {
-      for (const Function* function : *own) {
+      for (const Piece* piece : *own) {
         const auto twins =
-            std::ranges::equal_range(*other, exact_hash_of(function), {}, exact_hash_of);
-        for (const Function* partner : {other->front(), twins.empty() ? function : twins.front()}) {
-          if (partner != function) some.insert(std::minmax(function, partner));
+            std::ranges::equal_range(*other, exact_hash_of(piece), {}, exact_hash_of);
+        for (const Piece* partner : {other->front(), twins.empty() ? piece : twins.front()}) {
+          if (partner != piece) some.insert(std::minmax(piece, partner, lies_before));
         }
       }
     }
@@ -51,47 +98,58 @@ class Speller {
     if (match.type <= options_.weakest) findings_.pairs_left_out += all - some.size();
   }
 
- private:
-  void add(const Function* a, const Function* b, const Match& match) {
+  void add(const Piece* a, const Piece* b, const Match& match) {
     const CloneType type = exact_hash_of(a) == exact_hash_of(b) ? CloneType::t1 : match.type;
     if (type > options_.weakest) return;
-    findings_.pairs.push_back({std::min(a, b), std::max(a, b), match.score, type});
+    if (lies_before(b, a)) std::swap(a, b);
+    if (a->kind == Kind::block) {
+      // A row of like statements matches itself at every shift.
+      const bool overlap = a->file == b->file &&
+                           b->stretch.first_step < a->stretch.first_step + a->stretch.steps &&
+                           a->stretch.first_step < b->stretch.first_step + b->stretch.steps;
+      if (overlap || kinship_.covers(a->owner, b->owner)) return;
+    }
+    const auto [low, high] = std::minmax(a->stretch.shape, b->stretch.shape);
+    findings_.pairs.push_back({a, b, match.score, type, 0, mix(low, high)});
   }
 
   const Options& options_;
+  const Kinship& kinship_;
   Findings& findings_;
 };
 
-// A union-find forest.
-class Components {
- public:
-  const Function* root_of(const Function* function) {
-    const Function* parent = parents_.try_emplace(function, function).first->second;
-    while (parent != function) {
-      function = parents_[function] = parents_[parent];
-      parent = parents_[function];
-    }
-    return function;
-  }
+}  // namespace
 
-  // Returns whether they were apart.
-  bool join(const Function* a, const Function* b) {
-    const std::pair roots(root_of(a), root_of(b));
-    parents_[std::max(roots.first, roots.second)] = std::min(roots.first, roots.second);
-    return roots.first != roots.second;
-  }
-
- private:
-  std::unordered_map<const Function*, const Function*> parents_;
-};
+Findings list_pairs(const std::vector<Copies>& sets, const std::vector<Match>& matches,
+                    const std::vector<BlockCopies>& blocks, const Kinship& kinship,
+                    const Options& options) {
+  std::vector<Roster> rosters(sets.begin(), sets.end());
+  for (const BlockCopies& set : blocks) rosters.emplace_back(set);
+  Findings findings;
+  Speller speller(options, kinship, findings);
+  for (Roster& set : rosters) speller.spell(set, set, {});
+  std::vector<Match> best_first = matches;
+  std::ranges::stable_sort(best_first, {},
+                           [](const Match& match) { return std::pair(match.type, -match.score); });
+  for (const Match& match : best_first) speller.spell(rosters[match.a], rosters[match.b], match);
+  rank_pairs(findings.pairs);
+  return findings;
+}
 
 // Kruskal's algorithm on the ranked pairs.
-void fold_into_groups(Findings& findings) {
+void fold_into_groups(Findings& findings, CloneType weakest, std::deque<Piece>& pieces) {
+  Wholes wholes = find_wholes(findings.pairs, weakest, pieces);
+  rank_pairs(wholes.links);
   Components components;
   std::vector<ClonePair> links;
-  std::ranges::copy_if(findings.pairs, std::back_inserter(links),
-                       [&](const ClonePair& pair) { return components.join(pair.a, pair.b); });
-  std::map<const Function*, CloneGroup> by_root;
+  for (const ClonePair& link : wholes.links) {
+    if (components.join(link.a, link.b)) links.push_back(link);
+  }
+  for (size_t i = 0; i < findings.pairs.size(); ++i) {
+    const ClonePair& pair = findings.pairs[i];
+    if (wholes.around[i] == nullptr && components.join(pair.a, pair.b)) links.push_back(pair);
+  }
+  std::map<const Piece*, CloneGroup, decltype(&lies_before)> by_root(lies_before);
   for (const ClonePair& link : links) {
     CloneGroup& group = by_root[components.root_of(link.a)];
     group.links.push_back(link);
@@ -99,42 +157,22 @@ void fold_into_groups(Findings& findings) {
     group.repeated_tokens += shorter_tokens(link);
   }
   for (auto& [root, group] : by_root) {
-    std::ranges::sort(group.members);
+    std::ranges::sort(group.members, lies_before);
     group.members.erase(std::ranges::unique(group.members).begin(), group.members.end());
     findings.groups.push_back(std::move(group));
   }
   std::ranges::stable_sort(findings.groups, std::greater(), &CloneGroup::repeated_tokens);
 
-  // A root is the earliest function of its group.
-  std::unordered_map<const Function*, uint32_t> number_of;
+  std::unordered_map<const Piece*, uint32_t> number_of;
   for (CloneGroup& group : findings.groups) {
     const uint32_t number = number_of.size();
-    number_of[group.members.front()] = number;
+    number_of[components.root_of(group.members.front())] = number;
     for (ClonePair& link : group.links) link.group = number;
   }
-  for (ClonePair& pair : findings.pairs) pair.group = number_of.at(components.root_of(pair.a));
-}
-
-}  // namespace
-
-Findings collect_findings(const std::vector<Copies>& sets, const std::vector<Match>& matches,
-                          const Options& options) {
-  Findings findings;
-  Speller speller(options, findings);
-  const auto spell = [&](const Match& match) {
-    const Copies &a = sets[match.a], &b = sets[match.b];
-    if (options.trees.size() == 1) return speller.spell(a, b, match);
-    speller.spell(members_in(a, 0), members_in(b, 1), match);
-    if (match.a != match.b) speller.spell(members_in(b, 0), members_in(a, 1), match);
-  };
-  for (uint32_t set = 0; set < sets.size(); ++set) spell({set, set});
-  std::ranges::for_each(matches, spell);
-
-  std::ranges::sort(findings.pairs, {}, [](const ClonePair& pair) {
-    return std::tuple(pair.type, -pair.score, ~shorter_tokens(pair), pair.a, pair.b);
-  });
-  fold_into_groups(findings);
-  return findings;
+  for (size_t i = 0; i < findings.pairs.size(); ++i) {
+    const Piece* member = wholes.around[i] != nullptr ? wholes.around[i] : findings.pairs[i].a;
+    findings.pairs[i].group = number_of.at(components.root_of(member));
+  }
 }
 
 }  // namespace magnet::scan

@@ -4,7 +4,6 @@
 
 #include "scan/appraiser.h"
 #include "scan/copies.h"
-#include "scan/findings.h"
 
 namespace magnet::scan {
 
@@ -14,5 +13,10 @@ namespace magnet::scan {
 std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& options,
                                 const Thresholds& thresholds, Appraiser& appraiser,
                                 Communicator& ranks, std::vector<Notice>& skipped);
+
+// The same without a model: near misses, by shape, that are plainly copies. Their score is the
+// likeness of their steps.
+std::vector<Match> find_plain_matches(const std::vector<Copies>& sets, const Options& options,
+                                      Communicator& ranks, std::vector<Notice>& skipped);
 
 }  // namespace magnet::scan
