@@ -60,7 +60,9 @@ def mean_reciprocal_rank(vectors: Vectors, pair_list: Path) -> float:
     """Of each clone's partner among all fragments. A tie, or a lost fragment, counts against it."""
     place = {fragment: number for number, fragment in enumerate(vectors)}
     cosines = cosines_with_others(vectors)
-    clones = [row[:2] for row in map(str.split, pair_list.read_text().splitlines()) if row[2] == "1"]
+    clones = [
+        row[:2] for row in map(str.split, pair_list.read_text().splitlines()) if row[2] == "1"
+    ]
     found = [(place[a], place[b]) for a, b in clones if a in place and b in place]
     ranks = [(cosines[a] >= cosines[a, b]).sum() for pair in found for a, b in (pair, pair[::-1])]
     return float(sum(1 / rank for rank in ranks) / (2 * len(clones)))

@@ -1,4 +1,6 @@
-# Learning without labels.
+# MAGNET's encoder, trained on a source tree with no labels (`magnet preprocess --format tree`).
+# Functions that share a name, which is hidden from the model, count as alike. Add train.init_from
+# to go on from a model. docs/objectives.md explains it.
 seed: 1
 
 model:
@@ -7,6 +9,7 @@ model:
   width: 64
   gcn_layers: 3
   self_attention: false
+  cross_attention: false
   pooling: max
   readout_width: 1024
   dropout: 0
@@ -15,12 +18,7 @@ model:
   sub_tokens: true
   statement_tokens: true
   hash_buckets: 512
-  min_count: 300
-  # Cross-attention stays untrained and unused, until rerank.yaml goes on from this model.
-  heads: 2
-  head_size: 32
-  ffn_width: 128
-  gate_bias: 3
+  min_count: 10
 
 loss:
   name: infonce
@@ -31,16 +29,15 @@ optimizer:
 
 schedule:
   warmup_steps: 30
-  decay_steps: 600
+  decay_steps: 300
   plateau_factor: 1 # the decay takes its place
 
 train:
   epochs: 0
-  max_steps: 600
+  max_steps: 300
   batch_size: 64
   per_class: 4
-  groups: [names, parts]
+  groups: [names] # add parts only for a tree in which few names repeat
 
 eval:
-  every_steps: 200
   every_epoch: false

@@ -4,7 +4,7 @@ seed: 1
 model:
   name: bag
   width: 256
-  hash_buckets: 65536
+  hash_buckets: 262144
   token_dropout: 0.3
 
 loss:

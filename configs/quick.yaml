@@ -12,7 +12,7 @@ model:
   pooling: max
   readout_width: 512
   dropout: 0
-  token_dropout: 0.15
+  token_dropout: 0.25
   embedding_std: 0.1
   sub_tokens: true
   statement_tokens: true
@@ -30,16 +30,16 @@ optimizer:
 
 schedule:
   warmup_steps: 30
-  decay_steps: 1000
+  decay_steps: 600
   plateau_factor: 1 # the decay takes its place
 
 train:
   epochs: 0
-  max_steps: 1000
+  max_steps: 600
   sampler: neighbours
-  block_fragments: 32
-  batch_size: 480
+  block_fragments: 128
+  batch_size: 400
 
 eval:
-  every_steps: 200
+  every_steps: 100
   every_epoch: false

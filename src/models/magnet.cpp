@@ -111,7 +111,8 @@ class CrossAttentionBlock {
 
 // Counts the rows that the layers keep for the backward pass, or that are alive at once in scoring.
 NodeBytes magnet_node_bytes(const MagnetShape& shape, int64_t pooled, int64_t value_bytes) {
-  const int64_t width = shape.width, heads = shape.heads * shape.head_size;
+  const bool attends = shape.self_attention || shape.cross_attention;
+  const int64_t width = shape.width, heads = attends ? shape.heads * shape.head_size : 0;
   const int64_t block = 7 * width + 5 * heads + shape.ffn_width;
   const int64_t encoded = (2 * shape.gcn_layers + 2) * width + (shape.self_attention ? block : 0);
   const int64_t matched = pooled + (shape.cross_attention ? block + 11 * width : 0);

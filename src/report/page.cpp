@@ -39,7 +39,6 @@ summary { cursor: pointer; margin: .4rem 0; overflow-wrap: anywhere; }
 .listings { display: flex; gap: 1rem; }
 .listings > figure { flex: 1; min-width: 0; overflow-wrap: anywhere; }
 pre { font-size: 12px; tab-size: 4; margin: 0; padding: .5rem; max-height: 26rem; overflow: auto; background: var(--wash); }
-mark { color: inherit; background: #e69f0040; }
 </style>
 )";
 
@@ -59,17 +58,6 @@ std::string table_html(const Table& table) {
                   escaped(table.title), row_html(table.columns, "th"));
   for (const auto& row : table.rows) html += row_html(row, "td");
   return html + "</table></div>\n";
-}
-
-std::string listing_html(const Listing& listing) {
-  std::string html;
-  std::string_view rest = listing.text;
-  for (const bool marked : listing.marked) {
-    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
-    html += marked ? "<mark>" + escaped(line) + "</mark>" : escaped(line);
-    rest.remove_prefix(line.size());
-  }
-  return html + escaped(rest);
 }
 
 }  // namespace
@@ -103,7 +91,7 @@ void Page::add_listings(const std::string& summary, const std::vector<Listing>& 
   for (const Listing& listing : listings) {
     // A browser drops the first line end of a <pre>.
     body_ += fmt::format("<figure><figcaption>{}</figcaption><pre>\n{}</pre></figure>",
-                         escaped(listing.name), listing_html(listing));
+                         escaped(listing.name), escaped(listing.text));
   }
   body_ += "</div></details>\n";
 }

@@ -11,7 +11,6 @@ namespace magnet::report {
 struct Listing {
   std::string name;
   std::string text;
-  std::vector<bool> marked = {};  // for each of its lines, if any is
 };
 
 // One HTML page that needs no other file and runs no script. All that it is given is text.

@@ -10,7 +10,7 @@ namespace {
 // A CPU wants activations that stay in its cache.
 constexpr int64_t kPassNodesForEachThread = 1024;
 constexpr int64_t kCpuScoringNodes = 2048;
-constexpr int64_t kCpuEncodedPasses = 16;
+constexpr int64_t kLeastCpuEncodedPasses = 16;
 constexpr int64_t kCpuActivationBytes = 512 << 20;
 
 constexpr int64_t kUsualStepsAhead = 2;
@@ -43,8 +43,10 @@ TrainingCapacity training_capacity(const Runtime& runtime, int64_t node_bytes, i
                                    bool host_packs) {
   const int64_t threads = at::get_num_threads();
   if (runtime.placement().device.is_cpu()) {
-    return {kPassNodesForEachThread * threads, kCpuEncodedPasses, kCpuActivationBytes,
-            kUsualStepsAhead};
+    const int64_t nodes = kPassNodesForEachThread * threads;
+    // A group of linked pairs that is not encoded at once has its fragments encoded many times.
+    return {nodes, std::max(kLeastCpuEncodedPasses, kCpuActivationBytes / node_bytes / nodes),
+            kCpuActivationBytes, kUsualStepsAhead};
   }
   const int64_t free = runtime.free_device_bytes() - kWeightCopiesInAStep * weight_bytes;
   // Packing a step takes a thread longer than a GPU needs to train on it.

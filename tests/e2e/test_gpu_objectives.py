@@ -14,13 +14,16 @@ def on_the_gpu_build():
         yield
 
 
-@pytest.mark.parametrize("name", ["infonce", "circle", "triplet", "unlabelled", "bag", "retrieved"])
+@pytest.mark.parametrize(
+    "name", ["infonce", "circle", "triplet", "unlabelled", "bag", "cosines", "retrieved"]
+)
 def test_one_rank_starts_and_more_resume_a_run_that_follows_the_cpus(
     name, example_classes, example_tree, tmp_path
 ):
     config, data, *settings = {
         "unlabelled": ("adapt", example_tree, "train.groups=names,parts"),
         "bag": ("bag", example_classes, f"mix.data={example_tree}"),
+        "cosines": ("quick", example_classes, "model.width=16"),
         "retrieved": ("rerank", example_classes, f"train.init_from={tmp_path / 'first'}"),
     }.get(name, ("contrastive", example_classes, f"loss.name={name}"))
     if name == "retrieved":
@@ -30,7 +33,9 @@ def test_one_rank_starts_and_more_resume_a_run_that_follows_the_cpus(
     learn(config, data, tmp_path / "cpu", *settings, CPU)
     learn(config, data, tmp_path / "gpu", *settings, CUDA, "train.max_steps=2")
     ranks = min(2, most_nccl_ranks())
-    result = learn(config, data, tmp_path / "gpu", *settings, CUDA, "train.backend=nccl", ranks=ranks)
+    result = learn(
+        config, data, tmp_path / "gpu", *settings, CUDA, "train.backend=nccl", ranks=ranks
+    )
     assert "resuming after step 2" in result.stderr
     assert len(rows(tmp_path / "gpu")) == 4
     assert losses(tmp_path / "gpu") == pytest.approx(losses(tmp_path / "cpu"), rel=2e-3)

@@ -59,6 +59,7 @@ class OnGpu : public OnExample, public testing::WithParamInterface<GpuRecipe> {
                                fmt::format("train.precision={}", precision)});
     if (!last_value(settings, "loss.embedding_steps").empty())
       words.emplace_back("loss.embedding_steps=0");
+    if (std::string_view(name) == "bag") words.emplace_back("model.hash_buckets=4096");
     std::ranges::move(parse_overrides(words), std::back_inserter(settings));
     return settings;
   }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "data/pair_order.h"
 #include "models/on_example.h"
+#include "objectives/pairs/cosines.h"
 
 namespace magnet {
 namespace {
@@ -121,6 +122,28 @@ TEST_F(OnExample, TheGradientIsThatOfOneGatheredBatchHoweverTheStepIsCut) {
         ((cut.gradients() - whole.gradients()).norm() / whole.gradients().norm()).item<double>(),
         1e-5);
   }
+}
+
+TEST_F(OnExample, AModelWithoutAMatchGetsTheSameGradientFromEmbeddingEachFragmentOnce) {
+  const TrainConfig plain = config_with({"model.cross_attention=false", "loss.name=logistic"});
+  const Detector embedder(plain.model, detector.vocabulary, 1, {});
+  Model& model = *embedder.model;
+  const PairLoss loss{.name = "logistic"};
+  StepClock clock(at::kCPU);
+  Descent descent(model, runtime, clock);
+  const Optimizer by_pairs(model.parameters(), runtime, config.optimizer);
+  LossSum expected;
+  descend_pass(prepare_pass(feeder, {pairs}, 3), loss, descent, expected);
+
+  const Optimizer once(model.parameters(), runtime, config.optimizer);
+  const TrainingSet set{data, "test", data.fragments_of("test")};
+  const LossSum found = pack_cosines(pairs, loss, 1, {.set = set, .feeder = feeder, .costs = {}},
+                                     {.pass_nodes = 300, .kept_nodes = 600}, 3)
+                            ->descend(descent);
+  EXPECT_EQ(found.count, pairs.size());
+  EXPECT_TRUE(found.sum.allclose(expected.sum));
+  const at::Tensor gap = once.gradients() - by_pairs.gradients();
+  EXPECT_LT((gap.norm() / by_pairs.gradients().norm()).item<double>(), 1e-4);
 }
 
 TEST_F(OnExample, RowsThatAStepDoesNotTouchMoveAsInDenseAdam) {

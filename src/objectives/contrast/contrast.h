@@ -38,9 +38,7 @@ class ContrastConfig : public ObjectiveConfig {
   GroupOptions groups_;
 };
 
-// A rank's share of the batch. Ranks make unequal numbers of passes, and so cannot gather inside
-// one. Each embeds its whole share, all gather once and take the loss's gradient by the embeddings,
-// and each pushes its part of that back pass by pass. Memory then bounds a pass, never the batch.
+// A rank's share of the batch.
 std::unique_ptr<Work> pack_contrast(const ContrastConfig& config, const GroupedBatch& batch,
                                     const Lesson& lesson, const PassLimits& limits,
                                     std::optional<uint64_t> dropout_seed);

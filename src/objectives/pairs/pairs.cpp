@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "data/pair_order.h"
 #include "eval/class_pairs.h"
+#include "objectives/pairs/cosines.h"
 #include "objectives/pairs/passes.h"
 #include "objectives/pairs/retrieved.h"
 
@@ -75,7 +76,11 @@ class PairObjective final : public Objective {
     Sampler& sampler = retrieved_ ? *retrieved_ : *listed_;
     std::vector<Pair> pairs =
         sampler.read(turn.epoch, first, std::min(lesson_.step_size(), pairs_in_epoch() - first));
-    return [this, pairs = std::move(pairs), turn, limits] { return pack(pairs, turn, limits); };
+    return [this, pairs = std::move(pairs), turn, limits] {
+      std::unique_ptr<Work> work = pack(pairs, turn, limits);
+      for (const Pair& pair : pairs) work->digest += mix(pair.a, pair.b);
+      return work;
+    };
   }
 
  private:
@@ -85,21 +90,20 @@ class PairObjective final : public Objective {
 
   std::unique_ptr<Work> pack(std::span<const Pair> pairs, const Turn& turn,
                              const PassLimits& limits) const {
-    const uint64_t matching_seed = mix(mix(lesson_.seed, kMatchingStream), turn.step);
+    const bool matches = turn.step > loss_.embedding_steps;
+    // Its match would give the same cosines, but pool a fragment again for each of its pairs.
+    if (!lesson_.model_matches && loss_.matched_share == 1) {
+      return pack_cosines(pairs, loss_, loss_.embedding_weight + (matches ? 1 : 0), lesson_, limits,
+                          lesson_.dropout_seed(turn));
+    }
     auto work = std::make_unique<PairWork>();
     work->loss = loss_;
-    bool matches = turn.step > loss_.embedding_steps;
-    // Its match would give the same cosines, but pool a fragment again for each of its pairs.
-    if (matches && !lesson_.model_matches && loss_.matched_share == 1) {
-      matches = false;
-      work->loss.embedding_weight += 1;
-    }
+    const uint64_t matching_seed = mix(mix(lesson_.seed, kMatchingStream), turn.step);
     const IsMatched is_matched = [&](const Pair& pair) {
       return matches &&
              Random(mix(mix(matching_seed, pair.a), pair.b)).fraction() < loss_.matched_share;
     };
     work->pairs = pairs.size();
-    for (const Pair& pair : pairs) work->digest += mix(pair.a, pair.b);
     const Packer& packer = lesson_.feeder.packer();
     for (size_t first = 0; first < pairs.size(); first += lesson_.batch_size) {
       const size_t count = std::min<size_t>(lesson_.batch_size, pairs.size() - first);
@@ -110,7 +114,7 @@ class PairObjective final : public Objective {
            plan_passes(share, packer, limits.pass_nodes, limits.pass_nodes * limits.encoded_passes,
                        is_matched)) {
         work->passes.push_back(prepare_pass(lesson_.feeder, plan, lesson_.dropout_seed(turn),
-                                            work->loss.embedding_weight > 0, is_matched));
+                                            loss_.embedding_weight > 0, is_matched));
       }
     }
     return work;
