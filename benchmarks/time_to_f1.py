@@ -3,6 +3,8 @@
     python -m time_to_f1 configs/reduced.yaml DATA --f1 0.9 0.95 --set eval.every_steps=50 \\
         --trial train.sampler=random --trial train.sampler=block train.block_fragments=16
 
+A trial whose first word is a YAML file trains that config instead.
+
 Wall seconds run from the launch, and include validation and saving. Training seconds are magnet's
 own count of its steps. Both are only as fine as `eval.every_steps`. A run is ended once it has
 reached the highest F1.
@@ -16,6 +18,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from peer.processor import processor_name
 from throughput import program
 from throughput.tables import table
 
@@ -95,10 +98,14 @@ def main() -> None:
         data = program.preprocessed(args.data, Path(name, "data"))
         try:
             for number, trial in enumerate(args.trial or [[]]):
-                words = [args.config, f"data={data}", *args.settings, *trial]
+                config, *own = (
+                    trial if trial and trial[0].endswith(".yaml") else [args.config, *trial]
+                )
+                words = [config, f"data={data}", *args.settings, *own]
                 rows = validations(words, args.ranks, Path(name, str(number)), max(args.f1))
                 results += [outcome(trial, rows, goal) for goal in sorted(args.f1)]
         finally:  # a trial that fails must not cost the earlier ones
+            print(f"On {processor_name()}, with {args.ranks} rank(s).")
             print(table([cells(result) for result in results]))
             if args.json:
                 args.json.write_text(json.dumps(results, indent=1) + "\n")

@@ -25,7 +25,7 @@ SOURCES = {
     "atcoder": ("atcoder", CONTEST),
     "leetcode": ("leetcode", f"{CONTEST} --hide-names"),
     "gcj": ("gcj", "--split-by=given --max-pairs=2000"),
-    "poj104": ("poj104", "--classes test=81-104 --no-pairs"),
+    "poj104": ("poj104", "--classes valid=65-80 --classes test=81-104 --no-pairs"),
     "scb-java": ("scb/java", ""),
     "scb-c": ("scb/c", ""),
     "bcb": ("bcb", ""),
@@ -108,13 +108,13 @@ class Examination:
         yield "atcoder, C++", "MAP@R", map_at_r(in_language(contests, "cpp"))
         exercises = in_language(self.vectors("leetcode", split), "java")
         yield "leetcode, Java, names hidden", "MAP@R", map_at_r(exercises)
+        some = some_of_each_problem(self.vectors("poj104", split), POJ_PROGRAMS_OF_EACH_PROBLEM)
+        yield "poj104", "MAP@R", map_at_r(some)
         result = json.loads(self.evaluate("bcb", split, "--json"))
         yield "bcb", "Average precision", result["average_precision"]
 
     def for_testing_only(self) -> Iterator[tuple[str, str, float]]:
         yield "gcj", "MAP@R", map_at_r(self.vectors("gcj", "all"))
-        some = some_of_each_problem(self.vectors("poj104", "test"), POJ_PROGRAMS_OF_EACH_PROBLEM)
-        yield "poj104, problems 81 to 104", "MAP@R", map_at_r(some)
         for name in ("scb-java", "scb-c"):
             pair_list = self.sources / SOURCES[name][0] / "test.txt"
             yield name, "MRR", mean_reciprocal_rank(self.vectors(name, "test"), pair_list)

@@ -5,6 +5,8 @@ seed: 1
 model:
   name: magnet
   gate_bias: 3
+  embedding_std: 0.1
+  min_count: 300
   dropout: 0
   token_dropout: 0.15
 

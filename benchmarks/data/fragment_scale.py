@@ -1,4 +1,4 @@
-"""Measures the memory of preprocessing generated functions, and of reading them at random.
+"""Measures the memory of preprocessing generated functions, of reading them, and of training.
 
 Three data sets: few short functions, as many long ones, and a million short ones. The exit status
 is 1 if memory grows with the length of the functions.
@@ -11,7 +11,7 @@ import random
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,6 +29,7 @@ STATEMENTS = ["x {op}= {n};", "y = x {op} {n};", "if (x > {n}) y{op}=x;", "x = g
 class Peaks:
     preprocessing: float
     reading: float
+    training: float
 
 
 def function_of(number: int, statements: int) -> str:
@@ -75,15 +76,21 @@ def run(build: Path, fragments: int, statements: int, keep: Path | None = None) 
         )
         size = sum(file.stat().st_size for file in data.iterdir()) / 2**20
         output, _, reading = measure(build / "random_reads", data, READS, CACHE_MEBIBYTES)
+        _, _, training = measure(
+            *(build / "magnet", "train", ROOT / "configs/contrastive.yaml", f"data={data}"),
+            *(f"out={scratch}/run", "train.max_steps=50", f"train.cache_mb={CACHE_MEBIBYTES}"),
+            *("train.threads=1", "eval.split=", "eval.final_splits="),
+        )
     times = json.loads(output)
     print(
         f"{fragments:>9,} functions of {times['nodes'] / READS:4.0f} nodes, {size:4.0f} MiB on disk"
         f" | preprocess: {seconds:5.1f} s of CPU, {making:4.0f} MiB"
         f" | open: {times['open_seconds']:4.2f} s"
-        f" | read: {times['read_seconds'] / READS * 1e6:4.0f} us each, {reading:4.0f} MiB",
+        f" | read: {times['read_seconds'] / READS * 1e6:4.0f} us each, {reading:4.0f} MiB"
+        f" | train: {training:4.0f} MiB",
         flush=True,
     )
-    return Peaks(making, reading)
+    return Peaks(making, reading, training)
 
 
 def main() -> int:
@@ -99,7 +106,7 @@ def main() -> int:
     short, long = (run(build, arguments.few, statements) for statements in (SHORT, LONG))
     if arguments.many:
         run(build, arguments.many, SHORT, arguments.keep)
-    growth = max(long.preprocessing - short.preprocessing, long.reading - short.reading)
+    growth = max(b - a for a, b in zip(astuple(short), astuple(long), strict=True))
     verdict = "within" if growth <= MAX_GROWTH_MEBIBYTES else "OVER"
     print(f"{growth:.0f} MiB more for long functions: {verdict} the {MAX_GROWTH_MEBIBYTES} allowed")
     return int(growth > MAX_GROWTH_MEBIBYTES)
