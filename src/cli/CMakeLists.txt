@@ -6,8 +6,10 @@ target_link_libraries(magnet PRIVATE magnet_data_cli)
 # launch/local.sh starts the program with the launcher of the MPI that it was linked against.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/mpiexec.path" CONTENT "${MPIEXEC_EXECUTABLE}\n")
 
+add_library(data_main OBJECT EXCLUDE_FROM_ALL data_main.cpp)  # in any build, for clang-tidy
+target_link_libraries(data_main PRIVATE magnet_options)
 if(NOT MAGNET_TORCH)
-  target_sources(magnet PRIVATE data_main.cpp)
+  target_link_libraries(magnet PRIVATE data_main)
   return()
 endif()
 

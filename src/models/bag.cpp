@@ -15,8 +15,7 @@
 namespace magnet {
 namespace {
 
-// The sub-tokens of a syntax tree, and its runs of one to three nodes with names and literals left
-// out.
+// The sub-tokens of a syntax tree, and its runs of one to three nodes with names left out.
 class BagFeatures final : public Featuriser {
  public:
   BagFeatures(const Dataset& data, int64_t buckets, double dropout)
@@ -24,8 +23,7 @@ class BagFeatures final : public Featuriser {
     for (const std::string& text : data.strings()) {
       Word& word = words_.emplace_back();
       word.hash = hash_bytes(text);
-      word.is_left_out_of_runs = text.ends_with("identifier") || text.ends_with("literal") ||
-                                 text.starts_with("string") || text == "integer" || text == "float";
+      word.is_kind_of_name = text.ends_with("identifier") || text.starts_with("string");
       for (const std::string& piece : split_sub_tokens(text))
         word.pieces.push_back(hash_bytes(piece));
     }
@@ -33,43 +31,31 @@ class BagFeatures final : public Featuriser {
 
   void add(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
            SparseRows& features) const override {
-    const std::vector<Feature> found = sorted_features(graph);
+    const std::vector<int32_t> found = sorted_buckets(graph);
     const size_t before = features.columns.size();
     for (auto first = found.begin(); first != found.end();) {
       const auto last = std::upper_bound(first, found.end(), *first);
       const bool is_only_hope = last == found.end() && features.columns.size() == before;
       if (!dropout_seed || is_only_hope ||
-          Random(mix(*dropout_seed, first->bucket)).fraction() >= dropout_) {
-        features.columns.push_back(first->bucket);
-        features.weights.push_back((first->is_sub_token ? kSubTokenWeight : 1) *
-                                   (1 + std::log(static_cast<double>(last - first))));
+          Random(mix(*dropout_seed, *first)).fraction() >= dropout_) {
+        features.columns.push_back(*first);
+        features.weights.push_back(1 + std::log(static_cast<double>(last - first)));
       }
       first = last;
     }
   }
 
  private:
-  // Runs far outnumber them, and would drown the names that everyday code is known by.
-  static constexpr double kSubTokenWeight = 2;
-
-  struct Feature {
-    int32_t bucket;
-    bool is_sub_token;
-
-    auto operator<=>(const Feature&) const = default;
-  };
-
   struct Word {
     uint64_t hash = 0;
-    bool is_left_out_of_runs = false;
+    bool is_kind_of_name = false;
     std::vector<uint64_t> pieces;
   };
 
-  std::vector<Feature> sorted_features(const StoredGraph& graph) const {
-    std::vector<Feature> found;
-    const auto note = [&](std::span<const uint64_t> hashes, bool are_sub_tokens) {
-      for (const uint64_t hash : hashes)
-        found.push_back({static_cast<int32_t>(hash % buckets_), are_sub_tokens});
+  std::vector<int32_t> sorted_buckets(const StoredGraph& graph) const {
+    std::vector<int32_t> found;
+    const auto note = [&](uint64_t hash) {
+      found.push_back(static_cast<int32_t>(hash % buckets_));
     };
     std::array<uint64_t, 3> runs{};  // that end in the last node, by length
     for (size_t node = 0; node < graph.kinds.size(); ++node) {
@@ -77,11 +63,11 @@ class BagFeatures final : public Featuriser {
       uint64_t symbol = kind.hash;
       for (uint32_t at = graph.token_offsets[node]; at < graph.token_offsets[node + 1]; ++at) {
         const Word& token = words_[graph.tokens[at]];
-        note(token.pieces, true);
-        if (!kind.is_left_out_of_runs) symbol = mix(symbol, token.hash);
+        std::ranges::for_each(token.pieces, note);
+        if (!kind.is_kind_of_name) symbol = mix(symbol, token.hash);
       }
       runs = {mix(0, symbol), mix(runs[0], symbol), mix(runs[1], symbol)};
-      note(std::span(runs).first(std::min(node + 1, runs.size())), false);
+      std::ranges::for_each(std::span(runs).first(std::min(node + 1, runs.size())), note);
     }
     std::ranges::sort(found);
     return found;
