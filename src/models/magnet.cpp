@@ -150,7 +150,7 @@ class Magnet final : public Model {
   }
 
   at::Tensor encode(const GraphBatch& batch) const override {
-    const at::Tensor h = gcn_(embedding_(batch).to(activations_), batch.adjacency);
+    at::Tensor h = gcn_(embedding_(batch).to(activations_), batch.adjacency);
     if (!self_) return h;
     return (*self_)(h, batch,
                     EqualNodes::find(batch.features, batch.adjacency, batch.graphs, gcn_.layers()));

@@ -11,7 +11,7 @@ namespace {
 
 std::string choose_metric(const TrainConfig& config, const Dataset& data) {
   const ValidationOptions& options = config.validation;
-  const std::string wanted = options.metric == "auto" ? config.objective->metric() : options.metric;
+  std::string wanted = options.metric == "auto" ? config.objective->metric() : options.metric;
   const auto has_mates = [](const std::vector<uint32_t>& members) { return members.size() > 1; };
   if (wanted != "map_at_r" || std::ranges::any_of(members_by_class(data, options.split), has_mates))
     return wanted;

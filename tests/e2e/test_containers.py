@@ -35,6 +35,7 @@ def site_lines(tmp_path_factory):
         (tree / "etc" / name).touch()
     for name in ("magnet", "mpiexec.path"):
         shutil.copy(BUILD / name, tree / "opt/magnet/bin")
+    shutil.copytree(BUILD / "with-torch", tree / "opt/magnet/bin/with-torch")
     built = with_apptainer("apptainer", "build", image, tree)
     assert built.returncode == 0, built.stderr
 

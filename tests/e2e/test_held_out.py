@@ -15,7 +15,7 @@ def on_test_split(config, data, run, *settings, steps):
     return magnet_json("train", ROOT / f"configs/{config}.yaml", *words)["test"]
 
 
-@pytest.mark.parametrize(("config", "floor"), [("contrastive", 0.8), ("bag", 0.8)])
+@pytest.mark.parametrize(("config", "floor"), [("contrastive", 0.8), ("bag", 0.92)])
 def test_classes_teach_an_embedding_that_retrieves_other_implementations(
     config, floor, example_classes, tmp_path
 ):

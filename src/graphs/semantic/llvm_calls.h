@@ -35,9 +35,11 @@ struct LlvmCall<Result(Arguments...)> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define MAGNET_LLVM_CALL(name)             \
   inline constexpr char k##name[] = #name; \
   inline constexpr auto name = LlvmCall<decltype(::name)>::named<k##name>
+// NOLINTEND(bugprone-macro-parentheses)
 
 MAGNET_LLVM_CALL(LLVMCantFail);
 MAGNET_LLVM_CALL(LLVMConstIntGetSExtValue);
