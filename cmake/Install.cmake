@@ -22,6 +22,7 @@ magnet_install_link(bin magnet-pipeline ../share/magnet/slurm/pipeline)
 if(MAGNET_TORCH)
   set_property(TARGET magnet_api whole_program PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS whole_program DESTINATION libexec/magnet/with-torch)
+  install(FILES "${PROJECT_BINARY_DIR}/mpiexec.path" DESTINATION libexec/magnet/with-torch)
   install(TARGETS magnet_api EXPORT magnet LIBRARY DESTINATION lib
           FILE_SET HEADERS DESTINATION include)
   install(EXPORT magnet NAMESPACE magnet:: FILE magnetConfig.cmake DESTINATION lib/cmake/magnet)

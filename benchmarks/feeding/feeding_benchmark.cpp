@@ -76,7 +76,7 @@ Json count_steps(const TrainConfig& config, const TrainingData& data, const Runt
           {"empty_share", static_cast<double>(empty) / static_cast<double>(blocks)}};
 }
 
-Json measure(const std::vector<std::string>& arguments, World& world) {
+Json run_benchmark(const std::vector<std::string>& arguments, World& world) {
   Settings settings = read_yaml_settings(arguments.at(0));
   std::vector<std::string> overrides = {"out=none", "train.device=cuda", "train.precision=bf16",
                                         "train.batch_size=512"};
@@ -107,7 +107,7 @@ Json measure(const std::vector<std::string>& arguments, World& world) {
 
 int main(int argc, char** argv) try {
   magnet::World world;
-  std::cout << magnet::measure({argv + 1, argv + argc}, world).dump(2) << '\n';
+  std::cout << magnet::run_benchmark({argv + 1, argv + argc}, world).dump(2) << '\n';
   world.finish();
 } catch (const std::exception& error) {
   std::cerr << "feeding_benchmark: " << error.what() << '\n';

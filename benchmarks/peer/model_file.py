@@ -46,8 +46,8 @@ class ModelFile:
     weights: dict[str, Tensor]
 
     @classmethod
-    def read(cls, path: Path, needs: dict[str, object] = WHOLE_MODEL) -> Self:
-        """Refuses a model whose keys have other values than `needs` gives."""
+    def read(cls, path: Path, needs: dict[str, object] | None = None) -> Self:
+        """Refuses a model whose keys have other values than `needs`, or else the whole model's."""
         with safe_open(path, framework="pt") as file:
             metadata = file.metadata() or {}
         if (metadata.get("format"), metadata.get("version")) != ("magnet-model", "1"):
@@ -55,7 +55,7 @@ class ModelFile:
         keys = json.loads(metadata["config"])
         if keys["model.name"] != "magnet":
             raise ValueError(f"{path} holds a {keys['model.name']} model; the peer runs MAGNET")
-        for key, whole in needs.items():
+        for key, whole in (WHOLE_MODEL if needs is None else needs).items():
             if keys.get(key, whole) != whole:
                 raise ValueError(f"{path} has {key}={keys[key]}; the peer runs only {whole}")
         vocabulary = json.loads(metadata["vocabulary"])

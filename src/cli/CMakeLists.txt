@@ -24,6 +24,9 @@ target_link_libraries(whole_program PRIVATE magnet_cli)
 # It has the same name, by which users and scripts find its processes.
 set_target_properties(whole_program PROPERTIES OUTPUT_NAME magnet
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/with-torch")
+# A sweep starts its trials with it.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/with-torch/mpiexec.path"
+     CONTENT "${MPIEXEC_EXECUTABLE}\n")
 
 set(script "${PROJECT_SOURCE_DIR}/cmake/StoreAnswers.cmake")
 add_custom_command(OUTPUT stored_answers.cpp DEPENDS whole_program "${script}" VERBATIM

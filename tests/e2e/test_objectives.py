@@ -52,7 +52,7 @@ def test_the_loss_is_the_same_on_one_two_and_three_ranks(recipes, name, tmp_path
 @pytest.mark.parametrize("name", ["circle", "unlabelled", "mixed bag", "cosines", "retrieved"])
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(recipes, name, tmp_path):
     config, data, *settings = recipes[name]
-    settings += ["eval.every_steps=5"]
+    settings += ["eval.every_steps=5", "checkpoint.every_steps=5"]
     learn(config, data, tmp_path / "whole", *settings)
     learn(config, data, tmp_path / "broken", *settings, "train.max_steps=5")
     assert "resuming after step 5" in learn(config, data, tmp_path / "broken", *settings).stderr
