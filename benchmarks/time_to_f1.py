@@ -7,11 +7,12 @@ A trial whose first word is a YAML file trains that config instead.
 
 Wall seconds run from the launch, and include validation and saving. Training seconds are magnet's
 own count of its steps. Both are only as fine as `eval.every_steps`. A run is ended once it has
-reached the highest F1.
+reached the highest F1, or after --most-seconds.
 """
 
 import argparse
 import json
+import math
 import subprocess
 import tempfile
 import time
@@ -27,7 +28,9 @@ POLL_SECONDS = 0.1
 type Row = dict[str, Any]
 
 
-def validations(words: list[object], ranks: int, run: Path, goal: float) -> list[Row]:
+def validations(
+    words: list[object], ranks: int, run: Path, goal: float, most_seconds: float
+) -> list[Row]:
     """The rows of validation.jsonl, each with the `wall_seconds` at which it appeared."""
     command = program.command(["train", *words, f"out={run}", "eval.final_splits="], ranks)
     rows: list[Row] = []
@@ -40,6 +43,9 @@ def validations(words: list[object], ranks: int, run: Path, goal: float) -> list
             rows += [row | {"wall_seconds": time.perf_counter() - start} for row in new]
             if any(row["f1"] >= goal for row in new) or (status == 0 and rows):
                 return rows
+            if (seconds := time.perf_counter() - start) > most_seconds:
+                steps = [row["step"] for row in program.rows_of(run / "metrics.jsonl")]
+                return [*rows, {"f1": 0, "step": max(steps, default=0), "wall_seconds": seconds}]
             if status is not None:
                 reason = f"ended with {status}" if status else "never validated"
                 raise SystemExit(f"error: {' '.join(command)} {reason}")
@@ -64,7 +70,7 @@ def cells(result: Row) -> dict[str, str]:
     return {
         "Overrides": result["trial"] or "none",
         "Goal": f"{result['goal']:g}",
-        "Best F1": f"{result['f1']:.3f}",
+        "Best F1": f"{result['f1']:.3f}" if result["f1"] else "",
         "Steps": f"{beyond}{result['step']:,}",
         "Training seconds": "" if seconds is None else f"{beyond}{seconds:,.1f}",
         "Wall seconds": f"{beyond}{result['wall_seconds']:,.1f}",
@@ -82,6 +88,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--set", dest="settings", nargs="+", default=[], metavar="KEY=VALUE", help="of every trial")
     add("--trial", nargs="*", action="append", metavar="KEY=VALUE", help="repeat it for each run")
     add("--ranks", type=int, default=1)
+    add("--most-seconds", type=float, default=math.inf, help="of each trial, from its launch")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     args = parser.parse_args()
     if not all(0 <= goal <= 1 for goal in args.f1):
@@ -102,7 +109,9 @@ def main() -> None:
                     trial if trial and trial[0].endswith(".yaml") else [args.config, *trial]
                 )
                 words = [config, f"data={data}", *args.settings, *own]
-                rows = validations(words, args.ranks, Path(name, str(number)), max(args.f1))
+                rows = validations(
+                    words, args.ranks, Path(name, str(number)), max(args.f1), args.most_seconds
+                )
                 results += [outcome(trial, rows, goal) for goal in sorted(args.f1)]
         finally:  # a trial that fails must not cost the earlier ones
             print(f"On {processor_name()}, with {args.ranks} rank(s).")

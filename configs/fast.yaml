@@ -1,5 +1,5 @@
 # The whole MAGNET architecture, narrower, with a recipe that learns in minutes on a CPU.
-# docs/results.md says how it was chosen.
+# docs/results.md has its figures.
 seed: 1
 
 model:

@@ -227,3 +227,11 @@ def test_time_to_f1_tells_a_goal_that_was_reached_from_one_that_was_not(example_
     outcomes = [(result["reached"], result["step"]) for result in results]
     assert outcomes == [(True, 2), (False, 4), (True, 3), (False, 4)]
     assert "over 4" in text
+
+
+def test_time_to_f1_ends_a_trial_of_another_config_when_its_time_is_up(example_data, tmp_path):
+    words = [CONFIG, example_data, "--f1", 0.1, "--most-seconds", 0.01]
+    _, results = benchmark(
+        "time_to_f1", *words, "--trial", ROOT / "configs/fast.yaml", folder=tmp_path
+    )
+    assert [(result["reached"], result["step"]) for result in results] == [(False, 0)]

@@ -11,7 +11,14 @@ UNTRAINED = ("optimizer.learning_rate=1e-12", "train.max_steps=1")
 
 def on_test_split(config, data, run, *settings, steps):
     budget = (f"train.max_steps={steps}", f"schedule.decay_steps={steps}", "eval.every_steps=0")
-    words = (f"data={data}", f"out={run}", "train.threads=1", *budget, *settings)
+    words = (
+        f"data={data}",
+        f"out={run}",
+        "train.threads=1",
+        "train.precision=fp32",
+        *budget,
+        *settings,
+    )
     return magnet_json("train", ROOT / f"configs/{config}.yaml", *words)["test"]
 
 
