@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/runs.h"
 #include "models/inputs/dealing.h"
 
 namespace magnet {
@@ -18,21 +19,19 @@ EmbeddingWork::EmbeddingWork(std::span<const Instance> instances, const Lesson& 
       places_of_rank(instances, feeder.packer(), lesson.costs, lesson.rank, lesson.ranks);
   // In the order of the shards, so that each is opened once.
   std::ranges::stable_sort(own, {}, [&](int32_t place) { return instances[place].fragment; });
+  const auto nodes_at = [&](size_t at) { return feeder.packer().node_count(instances[own[at]]); };
+  const std::vector<size_t> bounds = cut_into_runs(own.size(), limits.pass_nodes, nodes_at);
   int64_t waiting = 0;  // nodes of the passes from first_kept_ on
-  for (size_t first = 0; first < own.size();) {
+  for (size_t run = 0; run + 1 < bounds.size(); ++run) {
+    const std::span<const int32_t> places = run_of(own, bounds, run);
     std::vector<Instance> some;
-    int64_t nodes = 0;
-    for (const int32_t place : std::span(own).subspan(first)) {
-      const int64_t more = feeder.packer().node_count(instances[place]);
-      if (!some.empty() && nodes + more > limits.pass_nodes) break;
-      some.push_back(instances[place]);
-      nodes += more;
-    }
+    for (const int32_t place : places) some.push_back(instances[place]);
+    NodeSets sets = feeder.sets(some);
+    const int64_t nodes = sets.nodes.offsets.back();
     passes_.push_back({feeder.training_graphs(some, dropout_seed),
-                       feeder.sets(some),
-                       upload_indices(std::span(own).subspan(first, some.size()), device),
+                       std::move(sets),
+                       upload_indices(places, device),
                        {nodes, some.size()}});
-    first += some.size();
     waiting += nodes;
     while (waiting > limits.kept_nodes && first_kept_ + 1 < passes_.size())
       waiting -= passes_[first_kept_++].size.nodes;
