@@ -60,7 +60,7 @@ def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(recipes, name, tmp_pat
 
 
 def test_a_batch_of_4096_fragments_fits_in_2_gib(tmp_path):
-    """They have about 400 nodes each, whose activations alone would take more."""
+    """They have about 330 nodes each. Keeping all their activations takes over 3 GiB."""
     bodies = [path.read_text().partition("{")[2] for path in FRAGMENTS]
     for number in range(4096):
         folder = tmp_path / f"classes/c{number % 256}"
