@@ -52,6 +52,7 @@ nav:
       - docs/python.md
       - docs/model.md
       - docs/seed.md
+      - docs/general-model.md
   - Figures:
       - docs/results.md
       - docs/performance.md

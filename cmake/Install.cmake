@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 # The program lies beside mpiexec.path, as in a build folder.
 install(TARGETS magnet DESTINATION libexec/magnet)
 install(FILES "${PROJECT_BINARY_DIR}/mpiexec.path" DESTINATION libexec/magnet)
-install(DIRECTORY configs launch slurm examples DESTINATION share/magnet USE_SOURCE_PERMISSIONS)
+install(DIRECTORY configs examples launch models slurm DESTINATION share/magnet USE_SOURCE_PERMISSIONS)
 install(FILES README.md DESTINATION share/magnet)
 install(DIRECTORY docs DESTINATION share/magnet)
 set_property(TARGET magnet PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)

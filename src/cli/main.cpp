@@ -20,6 +20,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     add_search_command(app, world);
     add_sweep_command(app, world);
     add_report_command(app, world);
+    add_export_command(app, world);
     add_doctor_command(app, world, launch);
   };
   const std::string faiss = scan::faiss_version();

@@ -105,7 +105,7 @@ class Scorer {
 
   // This rank's vectors, with zeros where another rank's go.
   at::Tensor embed(const std::vector<uint32_t>& fragments, Progress& progress) {
-    const auto nodes = [&](size_t at) { return packer_.node_count(fragments[at]); };
+    const auto nodes = [&](size_t at) { return packer_.work({fragments[at]}); };
     const auto bounds = cut_into_runs(fragments.size(), batch_nodes_, nodes);
     const at::Tensor vectors =
         at::zeros({std::ssize(fragments), model_.embedding_width()}, at::device(placement_.device));
@@ -152,7 +152,7 @@ class Scorer {
 
   // Each rank encodes one stretch of the fragments, and sends it to the others.
   at::Tensor encode(const FragmentLayout& layout) {
-    const auto nodes = [&](size_t at) { return layout.first_rows[at + 1] - layout.first_rows[at]; };
+    const auto nodes = [&](size_t at) { return packer_.work({layout.fragments[at]}); };
     const auto bounds = cut_into_runs(layout.fragments.size(), batch_nodes_, nodes);
     at::Tensor encodings = at::empty({layout.first_rows.back(), model_.encoding_width()},
                                      at::device(placement_.device).dtype(placement_.activations));

@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "models/inputs/offset.h"
 #include "models/inputs/sub_tokens.h"
 #include "models/layers.h"
 #include "models/model.h"
@@ -18,8 +19,8 @@ namespace {
 // The sub-tokens of a syntax tree, and its runs of one to three nodes with names left out.
 class BagFeatures final : public Featuriser {
  public:
-  BagFeatures(const Dataset& data, int64_t buckets, double dropout)
-      : buckets_(buckets), dropout_(dropout) {
+  BagFeatures(const Dataset& data, int32_t first_bucket, int64_t buckets, double dropout)
+      : data_(data), first_bucket_(first_bucket), buckets_(buckets), dropout_(dropout) {
     for (const std::string& text : data.strings()) {
       Word& word = words_.emplace_back();
       word.hash = hash_bytes(text);
@@ -29,20 +30,26 @@ class BagFeatures final : public Featuriser {
     }
   }
 
-  void add(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
-           SparseRows& features) const override {
-    const std::vector<int32_t> found = sorted_buckets(graph);
+  void add(const Instance& instance, std::optional<uint64_t> dropout_seed,
+           PackedGraphs& packed) const override {
+    const auto fragment = data_.fragment(instance.fragment);
+    const StoredGraph& tree = (*fragment)[static_cast<size_t>(View::ast)];
+    const std::vector<int32_t> found = instance.is_altered()
+                                           ? sorted_buckets(altered_graph(tree, instance, data_))
+                                           : sorted_buckets(tree);
+    SparseRows& features = packed.features;
     const size_t before = features.columns.size();
     for (auto first = found.begin(); first != found.end();) {
       const auto last = std::upper_bound(first, found.end(), *first);
       const bool is_only_hope = last == found.end() && features.columns.size() == before;
       if (!dropout_seed || is_only_hope ||
           Random(mix(*dropout_seed, *first)).fraction() >= dropout_) {
-        features.columns.push_back(*first);
+        features.columns.push_back(first_bucket_ + *first);
         features.weights.push_back(1 + std::log(static_cast<double>(last - first)));
       }
       first = last;
     }
+    features.offsets.push_back(as_offset(features.columns.size()));
   }
 
  private:
@@ -73,6 +80,8 @@ class BagFeatures final : public Featuriser {
     return found;
   }
 
+  const Dataset& data_;
+  int32_t first_bucket_;
   int64_t buckets_;
   double dropout_;
   std::vector<Word> words_;
@@ -132,8 +141,9 @@ class BagConfig final : public ModelConfig {
             .edges = Edges::none,
             .hash_buckets = buckets_,
             .max_tokens = 0,
-            .featuriser = [buckets = buckets_, dropout = dropout_](const Dataset& data) {
-              return std::make_unique<BagFeatures>(data, buckets, dropout);
+            .featuriser = [buckets = buckets_, dropout = dropout_](const Dataset& data,
+                                                                   const StringRows& rows) {
+              return std::make_unique<BagFeatures>(data, rows.first_bucket(), buckets, dropout);
             }};
   }
 

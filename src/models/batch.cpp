@@ -12,6 +12,17 @@ SparseMatrix upload_matrix(const SparseRows& rows, at::Device device, at::Scalar
           upload_reals(rows.weights, device, type)};
 }
 
+InteriorBatch upload_interior(const Interior& interior, const Placement& placement) {
+  const at::Device device = placement.device;
+  return {upload_matrix(interior.nodes, device, placement.weights()),
+          upload(interior.edges, placement),
+          upload_segments(interior.node_offsets, device),
+          upload_indices(interior.roles, device),
+          upload_indices(interior.spelt_terms, device),
+          upload_indices(interior.spelt_places, device),
+          upload_reals(interior.spelt_values, device, placement.weights())};
+}
+
 }  // namespace
 
 at::Tensor nodes_of_pairs(const at::Tensor& states, const PairBatch& batch) {
@@ -39,6 +50,8 @@ GraphBatch upload(const PackedGraphs& packed, const Placement& placement) {
   batch.adjacency = upload_matrix(packed.adjacency, device, placement.activations);
   if (!packed.dropout_masks.empty())
     batch.dropout_masks = upload_int32(packed.dropout_masks, device);
+  if (!packed.interior.nodes.columns.empty())
+    batch.interior = upload_interior(packed.interior, placement);
   return batch;
 }
 

@@ -14,6 +14,14 @@
 
 namespace magnet {
 
+// An Interior on a device.
+struct InteriorBatch {
+  SparseMatrix nodes;
+  EdgeBatch edges;
+  Segments fragments;
+  at::Tensor roles, spelt_terms, spelt_places, spelt_values;
+};
+
 // PackedGraphs on a device.
 struct GraphBatch {
   SparseMatrix features;
@@ -21,6 +29,7 @@ struct GraphBatch {
   Segments graphs;
   AttentionPlan attention;   // of each graph to itself
   at::Tensor dropout_masks;  // undefined for no dropout
+  InteriorBatch interior;    // undefined unless the model's featuriser gives one
 };
 
 // Runs of nodes that are pooled into one vector each.

@@ -8,12 +8,16 @@
 namespace magnet {
 namespace {
 
-std::vector<int32_t> distinct_rows(std::span<const int32_t> rows) {
-  std::vector<bool> seen(std::ranges::max(rows) + 1);
+std::vector<int32_t> distinct_rows(const PackedGraphs& packed) {
+  std::vector<bool> seen;
   std::vector<int32_t> found;
-  for (const int32_t row : rows) {
-    if (!seen[row]) found.push_back(row);
-    seen[row] = true;
+  for (const SparseRows* rows : {&packed.features, &packed.interior.nodes}) {
+    if (rows->columns.empty()) continue;
+    seen.resize(std::max<size_t>(seen.size(), std::ranges::max(rows->columns) + 1));
+    for (const int32_t row : rows->columns) {
+      if (!seen[row]) found.push_back(row);
+      seen[row] = true;
+    }
   }
   return found;
 }
@@ -46,7 +50,7 @@ TrainingGraphs Feeder::training_graphs(std::span<const Instance> instances,
   const std::vector<uint32_t> kept = resident_fragments(instances);
   if (kept.empty()) {
     const PackedGraphs packed = packer_.pack_graphs(instances, dropout_seed);
-    return {upload(packed, placement_), distinct_rows(packed.features.columns)};
+    return {upload(packed, placement_), distinct_rows(packed)};
   }
   std::vector<int32_t> table_rows;
   for (const uint32_t fragment : kept) {

@@ -24,6 +24,9 @@ class Table {
   // [nodes, width]: each node's sum of its features' rows, by their own weights or by `weights`.
   at::Tensor operator()(const GraphBatch& batch) const;
   at::Tensor operator()(const GraphBatch& batch, const at::Tensor& weights) const;
+  at::Tensor operator()(const SparseMatrix& features) const {
+    return table_product(features, weight_);
+  }
 
   // [features, width]: the row of each feature of each node.
   at::Tensor rows_of(const GraphBatch& batch) const;

@@ -46,6 +46,8 @@ class Model {
     throw std::logic_error("this model has no embedding");
   }
   virtual int64_t embedding_width() const { return 0; }
+  // The widths of its parts, end to end, if each is an embedding in its own right.
+  virtual std::vector<int64_t> embedding_parts() const { return {}; }
 
   // What match() would otherwise compute from a fragment's states for each of its pairs, a row for
   // each node. It may be nothing.

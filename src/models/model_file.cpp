@@ -5,11 +5,15 @@
 
 #include <algorithm>
 
+#include "models/compaction.h"
+
 namespace magnet {
 namespace {
 
 constexpr const char* kFormat = "magnet-model";
+// Only a compacted file needs the second, so earlier releases go on reading the others.
 constexpr int kVersion = 1;
+constexpr int kCompactedVersion = 2;
 // With this entry, the weights of match() are not trained.
 constexpr const char* kScoresBy = "scores_by";
 
@@ -79,7 +83,9 @@ void save_model(const std::filesystem::path& path, const Detector& detector,
 
 ModelFile::ModelFile(const std::filesystem::path& path)
     : path_(std::filesystem::is_directory(path) ? path / kModelFileName : path),
-      content_(read_tensor_file(path_, kFormat, kVersion)) {}
+      content_(read_tensor_file(path_, kFormat, kCompactedVersion)) {
+  content_.tensors = expanded(std::move(content_.tensors), path_.string());
+}
 
 std::shared_ptr<ModelConfig> ModelFile::config() const {
   return stored_config(content_, path_.string());
@@ -102,6 +108,12 @@ Provenance ModelFile::provenance() const {
 
 Detector ModelFile::load(const Placement& placement) const {
   return Detector::restore(content_, path_.string(), 0, placement);
+}
+
+void ModelFile::save_compacted(const std::filesystem::path& path, double threshold) const {
+  TensorFile content{content_.metadata, compacted(content_.tensors)};
+  content.metadata["threshold"] = fmt::format("{}", threshold);
+  write_tensor_file(path, kFormat, kCompactedVersion, content);
 }
 
 }  // namespace magnet

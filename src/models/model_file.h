@@ -59,6 +59,9 @@ class ModelFile {
   Provenance provenance() const;
   Detector load(const Placement& placement) const;
 
+  // Writes a copy of a quarter of the size, with this threshold. See compaction.h.
+  void save_compacted(const std::filesystem::path& path, double threshold) const;
+
  private:
   std::filesystem::path path_;
   TensorFile content_;

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "models/bag.h"
+#include "models/general/config.h"
 #include "models/magnet.h"
 #include "models/model_config.h"
 #include "models/seed.h"
@@ -10,6 +11,7 @@ namespace magnet {
 std::unique_ptr<ModelConfig> choose_model(const Settings& settings) {
   const std::map<std::string, std::unique_ptr<ModelConfig> (*)()> architectures = {
       {"bag", make_bag_config},
+      {"general", make_general_config},
       {"magnet", make_magnet_config},
       {"seed", make_seed_config},
   };

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <ostream>
@@ -17,6 +18,23 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
 constexpr const char* kMetadata = "__metadata__";
+
+constexpr auto kElementTypes = std::to_array<std::pair<std::string_view, at::ScalarType>>(
+    {{"F32", at::kFloat}, {"F64", at::kDouble}, {"I8", at::kChar}});
+
+at::ScalarType type_named(const std::string& name) {
+  for (const auto& [known, type] : kElementTypes) {
+    if (known == name) return type;
+  }
+  throw std::runtime_error("it holds a tensor of type " + name);
+}
+
+std::string_view name_of_type(at::ScalarType type) {
+  for (const auto& [name, known] : kElementTypes) {
+    if (known == type) return name;
+  }
+  throw std::logic_error("a tensor file cannot hold this type");
+}
 
 std::string_view bytes_of(const at::Tensor& tensor) {
   return {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()};
@@ -35,14 +53,12 @@ std::string checksum(const TensorFile& content) {
 }
 
 at::Tensor parse_tensor(const nlohmann::json& entry, std::string_view data) {
-  const std::string type = entry.at("dtype");
-  if (type != "F32" && type != "F64") throw std::runtime_error("it holds a tensor of type " + type);
+  const at::ScalarType type = type_named(entry.at("dtype"));
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<size_t, size_t>>();
   if (begin > end || end > data.size()) throw std::runtime_error("it is cut short");
   const at::Tensor bytes = at::empty({static_cast<int64_t>(end - begin)}, at::kByte);
   std::memcpy(bytes.data_ptr(), data.data() + begin, end - begin);
-  return bytes.view(type == "F32" ? at::kFloat : at::kDouble)
-      .view(entry.at("shape").get<std::vector<int64_t>>());
+  return bytes.view(type).view(entry.at("shape").get<std::vector<int64_t>>());
 }
 
 }  // namespace
@@ -60,8 +76,7 @@ void write_tensor_file(const std::filesystem::path& path, const std::string& for
   nlohmann::json entries = {{kMetadata, stored.metadata}};
   size_t offset = 0;
   for (const auto& [name, tensor] : stored.tensors) {
-    TORCH_CHECK(tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kDouble);
-    entries[name] = {{"dtype", tensor.scalar_type() == at::kFloat ? "F32" : "F64"},
+    entries[name] = {{"dtype", name_of_type(tensor.scalar_type())},
                      {"shape", tensor.sizes().vec()},
                      {"data_offsets", {offset, offset + tensor.nbytes()}}};
     offset += tensor.nbytes();

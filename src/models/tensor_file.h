@@ -8,8 +8,8 @@
 
 namespace magnet {
 
-// A safetensors file of fp32 or fp64 tensors. The format has no checksum, so one is added to the
-// metadata.
+// A safetensors file of fp32, fp64 or int8 tensors. The format has no checksum, so one is added to
+// the metadata.
 struct TensorFile {
   std::map<std::string, std::string> metadata;
   NamedTensors tensors;

@@ -19,17 +19,17 @@ EmbeddingWork::EmbeddingWork(std::span<const Instance> instances, const Lesson& 
       places_of_rank(instances, feeder.packer(), lesson.costs, lesson.rank, lesson.ranks);
   // In the order of the shards, so that each is opened once.
   std::ranges::stable_sort(own, {}, [&](int32_t place) { return instances[place].fragment; });
-  const auto nodes_at = [&](size_t at) { return feeder.packer().node_count(instances[own[at]]); };
+  const auto nodes_at = [&](size_t at) { return feeder.packer().work(instances[own[at]]); };
   const std::vector<size_t> bounds = cut_into_runs(own.size(), limits.pass_nodes, nodes_at);
   int64_t waiting = 0;  // nodes of the passes from first_kept_ on
   for (size_t run = 0; run + 1 < bounds.size(); ++run) {
     const std::span<const int32_t> places = run_of(own, bounds, run);
     std::vector<Instance> some;
     for (const int32_t place : places) some.push_back(instances[place]);
-    NodeSets sets = feeder.sets(some);
-    const int64_t nodes = sets.nodes.offsets.back();
+    int64_t nodes = 0;
+    for (const Instance& instance : some) nodes += feeder.packer().work(instance);
     passes_.push_back({feeder.training_graphs(some, dropout_seed),
-                       std::move(sets),
+                       feeder.sets(some),
                        upload_indices(places, device),
                        {nodes, some.size()}});
     waiting += nodes;

@@ -19,6 +19,11 @@ NARROW = {
     "contrastive": ("model.width=16", "model.readout_width=40", "model.min_count=3"),
     "adapt": ("model.width=16", "model.readout_width=40", "model.min_count=3"),
     "bag": ("model.width=16", "model.hash_buckets=4096"),
+    "general": (
+        *("model.width=16", "model.layers=2", "model.readout_width=40", "model.bag_width=16"),
+        *("model.lexical_width=64", "model.hash_buckets=512", "model.min_count=3"),
+        "mix.weights=1,1",
+    ),
 }
 
 

@@ -15,7 +15,7 @@ def on_the_gpu_build():
 
 
 @pytest.mark.parametrize(
-    "name", ["infonce", "circle", "triplet", "unlabelled", "bag", "cosines", "retrieved"]
+    "name", ["infonce", "circle", "triplet", "unlabelled", "bag", "general", "cosines", "retrieved"]
 )
 def test_one_rank_starts_and_more_resume_a_run_that_follows_the_cpus(
     name, example_classes, example_tree, tmp_path
@@ -23,6 +23,7 @@ def test_one_rank_starts_and_more_resume_a_run_that_follows_the_cpus(
     config, data, *settings = {
         "unlabelled": ("adapt", example_tree, "train.groups=names,parts"),
         "bag": ("bag", example_classes, f"mix.data={example_tree}"),
+        "general": ("general", example_classes, f"mix.data={example_tree}"),
         "cosines": ("quick", example_classes, "model.width=16"),
         "retrieved": ("rerank", example_classes, f"train.init_from={tmp_path / 'first'}"),
     }.get(name, ("contrastive", example_classes, f"loss.name={name}"))

@@ -31,13 +31,15 @@ def recipes(example_classes, example_tree, first_stage):
         "triplet": ("contrastive", example_classes, "loss.name=triplet"),
         "unlabelled": ("adapt", example_tree, "train.groups=names,parts"),
         "mixed bag": ("bag", example_classes, *mixed),
+        "general": ("general", example_classes, *mixed),
         "cosines": ("quick", example_classes, "model.width=16", "train.block_fragments=8"),
         "retrieved": ("rerank", example_classes, f"train.init_from={first_stage}"),
     }
 
 
 @pytest.mark.parametrize(
-    "name", ["infonce", "circle", "triplet", "unlabelled", "mixed bag", "cosines", "retrieved"]
+    "name",
+    ["infonce", "circle", "triplet", "unlabelled", "mixed bag", "general", "cosines", "retrieved"],
 )
 def test_the_loss_is_the_same_on_one_two_and_three_ranks(recipes, name, tmp_path):
     config, data, *settings = recipes[name]
@@ -49,7 +51,9 @@ def test_the_loss_is_the_same_on_one_two_and_three_ranks(recipes, name, tmp_path
         assert losses(tmp_path / ranks) == pytest.approx(alone, rel=1e-3)
 
 
-@pytest.mark.parametrize("name", ["circle", "unlabelled", "mixed bag", "cosines", "retrieved"])
+@pytest.mark.parametrize(
+    "name", ["circle", "unlabelled", "mixed bag", "general", "cosines", "retrieved"]
+)
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(recipes, name, tmp_path):
     config, data, *settings = recipes[name]
     settings += ["eval.every_steps=5", "checkpoint.every_steps=5"]

@@ -8,4 +8,5 @@ add_library(models_tests OBJECT gpu_test.cpp groups_test.cpp kernels_test.cpp mo
             step_test.cpp whitening_test.cpp)
 target_link_libraries(models_tests PUBLIC magnet_test_support magnet_train)
 magnet_use_torch(models_tests)
+magnet_test(joint_graph SOURCES joint_graph_test.cpp LINKS magnet_joint_graphs)
 magnet_test(models LINKS models_tests emulated_kernels)

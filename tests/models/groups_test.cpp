@@ -106,6 +106,55 @@ TEST_F(WithGroups, NamesakesAreAlikeWithTheirNameHiddenAndCopiesCountOnce) {
   EXPECT_THROW(GroupSampler(functions, "train", {}, 1), InputError);
 }
 
+TEST_F(WithGroups, NamesAreSharedByTheirWordsAndOnlyAcrossProjects) {
+  const std::string body = "a = a * 3 + a / 2 - a % 7; a = a * a + a - 1; a += a * 2 + 1; ";
+  int number = 0;
+  for (const auto& [project, name] : {std::pair{"a", "readAll"},
+                                      {"a", "readAll"},
+                                      {"b", "read_all"},
+                                      {"b", "twice"},
+                                      {"b", "twice"},
+                                      {"a", "sum"},
+                                      {"c", "sum"}}) {
+    std::filesystem::create_directories(folder.path() / "tree" / project);
+    ++number;
+    folder.write(
+        fmt::format("tree/{}/T{}.java", project, number),
+        fmt::format("class T {{ int {0}(int a) {{ {1}{1} return {2}; }} }}", name, body, number));
+  }
+  const Dataset functions(preprocessed_from("tree"));
+  GroupSampler sampler(functions, "train", {.kinds = {"shared_names"}, .hidden_name_share = 0}, 1);
+  std::multiset<std::string> taken;
+  for (const Instance& instance : sampler.read(0, 0, 100).instances) {
+    taken.insert(functions.fragment_name(instance.fragment));
+    EXPECT_FALSE(instance.hides_name);
+  }
+  EXPECT_EQ(taken, (std::multiset<std::string>{"readAll", "read_all", "sum", "sum"}));
+}
+
+TEST_F(WithGroups, ATitleIsTheOnlyPositiveOfItsNamelessBodyAndEpochsTakeOtherOnes) {
+  const Dataset functions(tree());
+  GroupSampler sampler(functions, "train",
+                       {.kinds = {"titles"}, .per_class = 2, .title_share = 0.4}, 1);
+  std::set<uint32_t> ever;
+  for (int64_t epoch = 0; epoch < 20; ++epoch) {
+    const GroupedBatch batch = sampler.read(epoch, 0, 100);
+    ASSERT_EQ(batch.instances.size(), 8);
+    for (size_t at = 0; at < batch.instances.size(); at += 2) {
+      const Instance &body = batch.instances[at], &title = batch.instances[at + 1];
+      EXPECT_TRUE(body.hides_name && title.only_name && body.fragment == title.fragment);
+      EXPECT_EQ(batch.groups[at], batch.groups[at + 1]);
+      EXPECT_EQ(std::ranges::count(batch.groups, batch.groups[at]), 2);
+      const StoredGraph alone =
+          altered_graph(functions.fragment(title.fragment)->front(), title, functions);
+      ASSERT_EQ(alone.tokens.size(), 1);
+      EXPECT_EQ(functions.strings()[alone.tokens[0]], functions.fragment_name(title.fragment));
+      ever.insert(title.fragment);
+    }
+  }
+  EXPECT_EQ(ever.size(), 10);
+}
+
 TEST_F(WithGroups, RetrievedNegativesAreTheNearestFragmentsOfOtherClasses) {
   const Dataset classes(by_class());
   const TrainingSet set{classes, "train", classes.members_of("train")};

@@ -84,8 +84,9 @@ TEST(Config, TheResolvedFileReadsBackTheSame) {
 
 TEST(Config, EveryKeyIsDocumented) {
   const std::string page = read_file(MAGNET_SOURCE_DIR "/docs/configuration.md");
-  for (const char* choice : {"model.name=magnet", "model.name=seed", "model.name=bag",
-                             "loss.name=infonce", "loss.name=circle", "loss.name=triplet"}) {
+  for (const char* choice :
+       {"model.name=magnet", "model.name=seed", "model.name=bag", "model.name=general",
+        "loss.name=infonce", "loss.name=circle", "loss.name=triplet"}) {
     const nlohmann::json values = config_with({choice}).schema.values();
     for (const auto& entry : values.items())
       EXPECT_NE(page.find("`" + entry.key() + "`"), std::string::npos) << entry.key();

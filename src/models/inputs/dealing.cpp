@@ -12,6 +12,7 @@ namespace {
 
 int64_t cost_of_facing(const Instance& from, const Instance& to, GraphCost rates,
                        const Packer& packer) {
+  if (packer.options().featuriser) return rates.of(packer.work(from), 1);
   int64_t cost = 0;
   for (const View view : packer.views()) {
     cost += rates.of(packer.node_count(from, view), packer.node_count(to, view));
@@ -170,7 +171,7 @@ std::vector<PassPlan> plan_passes(std::span<const Pair> pairs, const Packer& pac
     encoding = matching = 0;
   };
   const auto unencoded = [&](uint32_t fragment) {
-    return encoded.contains(fragment) ? 0 : packer.node_count(fragment);
+    return encoded.contains(fragment) ? 0 : packer.work({fragment});
   };
   for (const std::vector<Pair>& group : linked_groups(pairs)) {
     int64_t nodes = 0;

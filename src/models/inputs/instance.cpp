@@ -4,8 +4,23 @@
 #include <cmath>
 
 namespace magnet {
+namespace {
+
+StoredGraph name_alone(const StoredGraph& graph, const std::string& name, const Dataset& data) {
+  if (graph.kinds.empty()) return graph;
+  const auto found = std::ranges::find_if(
+      graph.tokens, [&](uint32_t token) { return data.strings()[token] == name; });
+  StoredGraph alone{
+      .kinds = {graph.kinds.front()}, .token_offsets = {0}, .tokens = {}, .edges = {}};
+  if (found != graph.tokens.end()) alone.tokens.push_back(*found);
+  alone.token_offsets.push_back(alone.tokens.size());
+  return alone;
+}
+
+}  // namespace
 
 int64_t Instance::kept_nodes(int64_t nodes) const {
+  if (only_name) return std::min<int64_t>(nodes, 1);
   return std::min<int64_t>(nodes, std::max(1LL, std::llround(kept * static_cast<double>(nodes))));
 }
 
@@ -21,6 +36,7 @@ StoredGraph altered_graph(const StoredGraph& graph, const Instance& instance, co
   const int64_t nodes = std::ssize(graph.kinds), kept = instance.kept_nodes(nodes);
   const int64_t first = std::llround(instance.start * static_cast<double>(nodes));
   const std::string& name = data.fragment_name(instance.fragment);
+  if (instance.only_name) return name_alone(graph, name, data);
   const std::vector<std::string>& strings = data.strings();
 
   StoredGraph altered{.kinds = {}, .token_offsets = {0}, .tokens = {}, .edges = {}};

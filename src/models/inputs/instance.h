@@ -18,8 +18,9 @@ struct Instance {
   double kept = 1;
   double start = 0;
   bool hides_name = false;  // the token that is the fragment's own name
+  bool only_name = false;   // each graph is one node, with that token alone
 
-  bool is_altered() const { return kept < 1 || hides_name; }
+  bool is_altered() const { return kept < 1 || hides_name || only_name; }
   bool is_plain() const { return copy == 0 && !is_altered(); }
 
   // Of a graph with so many.

@@ -11,6 +11,8 @@
 
 namespace magnet {
 
+class StringRows;
+
 enum class Edges : uint8_t {
   adjacency,  // with the fragments, undirected and normalised
   typed,      // with the pairs, directed
@@ -33,7 +35,7 @@ struct InputOptions {
     return std::make_unique<GraphReader>(data);
   };
   // Empty for a row of features for each node.
-  std::function<std::unique_ptr<Featuriser>(const Dataset&)> featuriser = {};
+  std::function<std::unique_ptr<Featuriser>(const Dataset&, const StringRows&)> featuriser = {};
 
   bool reads_tokens(View view) const { return view == View::ast || statement_tokens; }
 

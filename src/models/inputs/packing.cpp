@@ -90,14 +90,13 @@ Packer::Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions o
     : data_(data),
       options_(std::move(options)),
       rows_(data.strings(), vocabulary, options_),
-      first_bucket_(vocabulary.first_bucket()),
       reader_(options_.reader(data)),
-      featuriser_(options_.featuriser ? options_.featuriser(data) : nullptr) {}
+      featuriser_(options_.featuriser ? options_.featuriser(data, rows_) : nullptr) {}
 
 int64_t Packer::node_count(const Instance& instance, View view) const {
   if (featuriser_) return 1;
   const int64_t nodes = reader_->node_count(instance.fragment, view);
-  return instance.kept < 1 ? instance.kept_nodes(nodes) : nodes;
+  return instance.is_altered() ? instance.kept_nodes(nodes) : nodes;
 }
 
 int64_t Packer::node_count(const Instance& instance) const {
@@ -133,15 +132,16 @@ PackedGraphs Packer::pack_graphs(std::span<const Instance> instances,
   for (const Instance& instance : instances) {
     const uint64_t identity = uint64_t{instance.copy} << 32 | instance.fragment;
     const auto seed = dropout_seed ? std::optional(mix(*dropout_seed, identity)) : std::nullopt;
+    if (featuriser_) {
+      featuriser_->add(instance, seed, packed);
+      packed.graph_offsets.push_back(as_offset(packed.features.offsets.size() - 1));
+      continue;
+    }
     for (const View view : options_.views) {
       auto graph = reader_->graph(instance.fragment, view);
       if (instance.is_altered())
         graph = std::make_shared<StoredGraph>(altered_graph(*graph, instance, data_));
-      if (featuriser_) {
-        add_whole_graph(*graph, seed, packed.features);
-      } else {
-        add_features(*graph, options_.reads_tokens(view), seed, packed.features);
-      }
+      add_features(*graph, options_.reads_tokens(view), seed, packed.features);
       if (options_.edges == Edges::adjacency) add_adjacency(*graph, packed.adjacency);
       packed.graph_offsets.push_back(as_offset(packed.features.offsets.size() - 1));
     }
@@ -194,14 +194,6 @@ PackedPairs Packer::pack_pairs(std::span<const Pair> pairs, const FragmentLayout
     }
   }
   return packed;
-}
-
-void Packer::add_whole_graph(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
-                             SparseRows& features) const {
-  featuriser_->add(graph, dropout_seed, features);
-  for (int32_t& bucket : std::span(features.columns).subspan(features.offsets.back()))
-    bucket += first_bucket_;
-  features.offsets.push_back(as_offset(features.columns.size()));
 }
 
 void Packer::add_features(const StoredGraph& graph, bool with_tokens,

@@ -8,6 +8,7 @@
 #include "data/dataset.h"
 #include "models/inputs/instance.h"
 #include "models/inputs/options.h"
+#include "models/inputs/sparse_rows.h"
 #include "models/inputs/vocabulary.h"
 
 namespace magnet {
@@ -18,19 +19,35 @@ inline constexpr int32_t kDropoutMasks = 1 << 16;
 // In place of the token behind a feature that is a node's kind.
 inline constexpr int32_t kNoToken = -1;
 
+// The edges that end in each node (CSR).
+struct TypedEdges {
+  std::vector<int32_t> offsets = {0};
+  std::vector<int32_t> sources;
+  std::vector<int32_t> types;
+};
+
+// What a featuriser gives besides each fragment's row of features.
+struct Interior {
+  // A graph for each fragment.
+  SparseRows nodes;  // [nodes, vocabulary rows]
+  TypedEdges edges;
+  std::vector<int32_t> node_offsets = {0};  // [fragments + 1]
+
+  std::vector<int32_t> roles;  // of each entry of the features
+
+  // How those entries spread over a matrix with a row for each fragment: the entry, its place in
+  // the flattened matrix, and its value there.
+  std::vector<int32_t> spelt_terms, spelt_places;
+  std::vector<double> spelt_values;
+};
+
 // Fragments end to end, and within a fragment its views end to end. Nothing is padded.
 struct PackedGraphs {
   SparseRows features;   // [nodes, vocabulary rows]: a node's kind, plus the mean of its tokens
   SparseRows adjacency;  // [nodes, nodes]: symmetric, with self-loops, normalised at both ends
   std::vector<int32_t> graph_offsets = {0};  // [fragments * views + 1]
   std::vector<int32_t> dropout_masks;        // [nodes], or empty for no dropout
-};
-
-// The edges that end in each node (CSR).
-struct TypedEdges {
-  std::vector<int32_t> offsets = {0};
-  std::vector<int32_t> sources;
-  std::vector<int32_t> types;
+  Interior interior;
 };
 
 // The graphs of pairs: all first sides end to end, then all second sides.
@@ -56,6 +73,9 @@ std::vector<uint32_t> sides_of(std::span<const Pair> pairs);
 class Packer {
  public:
   Packer(const Dataset& data, const Vocabulary& vocabulary, InputOptions options);
+  // The featuriser refers to a member.
+  Packer(const Packer&) = delete;
+  Packer& operator=(const Packer&) = delete;
 
   const Dataset& data() const { return data_; }
   const InputOptions& options() const { return options_; }
@@ -67,6 +87,12 @@ class Packer {
   int64_t node_count(uint32_t fragment) const { return node_count(Instance{fragment}); }
   int64_t node_count(uint32_t fragment, View view) const {
     return node_count(Instance{fragment}, view);
+  }
+
+  // The nodes that encoding takes, by which passes are sized. With a featuriser, there may be many
+  // behind the one that results.
+  int64_t work(const Instance& instance) const {
+    return featuriser_ ? featuriser_->work(instance) : node_count(instance);
   }
 
   // Each fragment once, in however many of the pairs it occurs.
@@ -95,13 +121,10 @@ class Packer {
  private:
   void add_features(const StoredGraph& graph, bool with_tokens,
                     std::optional<uint64_t> dropout_seed, SparseRows& features) const;
-  void add_whole_graph(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
-                       SparseRows& features) const;
 
   const Dataset& data_;
   InputOptions options_;
   StringRows rows_;
-  int32_t first_bucket_;
   std::unique_ptr<GraphReader> reader_;
   std::unique_ptr<Featuriser> featuriser_;  // or null
 };

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "data/dataset.h"
-#include "models/inputs/sparse_rows.h"
+#include "models/inputs/instance.h"
 
 namespace magnet {
 
@@ -40,7 +40,9 @@ class GraphReader {
   const Dataset& data_;
 };
 
-// Turns a whole graph into one node, whose features are hash buckets.
+struct PackedGraphs;
+
+// Turns a whole fragment into one node. Its model lists a single view.
 class Featuriser {
  public:
   Featuriser() = default;
@@ -48,9 +50,13 @@ class Featuriser {
   Featuriser& operator=(const Featuriser&) = delete;
   virtual ~Featuriser() = default;
 
-  // Appends at least one bucket, counted from zero, and a weight for each. Training gives a seed.
-  virtual void add(const StoredGraph& graph, std::optional<uint64_t> dropout_seed,
-                   SparseRows& features) const = 0;
+  // About how many nodes the model works on for this one. Known without reading the graph.
+  virtual int64_t work(const Instance& /*instance*/) const { return 1; }
+
+  // Appends one row to the features, and perhaps what lies behind it to the interior. Training
+  // gives a seed.
+  virtual void add(const Instance& instance, std::optional<uint64_t> dropout_seed,
+                   PackedGraphs& packed) const = 0;
 };
 
 }  // namespace magnet

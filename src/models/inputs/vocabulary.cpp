@@ -159,7 +159,8 @@ ExtendedVocabulary extend_vocabulary(const Vocabulary& known, const Vocabulary& 
 }
 
 StringRows::StringRows(const std::vector<std::string>& strings, const Vocabulary& vocabulary,
-                       const InputOptions& options) {
+                       const InputOptions& options)
+    : first_bucket_(vocabulary.first_bucket()) {
   const auto first_token = static_cast<int32_t>(1 + vocabulary.kinds.size());
   const auto kinds = number_from(1, vocabulary.kinds);
   const auto tokens = number_from(first_token, vocabulary.tokens);

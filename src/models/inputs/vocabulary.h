@@ -55,6 +55,7 @@ class StringRows {
   StringRows(const std::vector<std::string>& strings, const Vocabulary& vocabulary,
              const InputOptions& options);
 
+  int32_t first_bucket() const { return first_bucket_; }
   int32_t kind_row(uint32_t string) const { return kind_rows_[string]; }
   std::span<const int32_t> token_rows(uint32_t string) const {
     return {token_rows_.data() + token_offsets_[string],
@@ -62,6 +63,7 @@ class StringRows {
   }
 
  private:
+  int32_t first_bucket_;
   std::vector<int32_t> kind_rows_;
   std::vector<size_t> token_offsets_ = {0};
   std::vector<int32_t> token_rows_;

@@ -16,6 +16,11 @@ constexpr double kFarBelow = -1e30;
 // Bounds the memory of the loss, which would otherwise grow with the square of the batch.
 constexpr int64_t kCosinesAtOnce = 1 << 21;
 
+at::Tensor at_length_one(const at::Tensor& rows) {
+  constexpr double kLeastSquare = 1e-8;
+  return rows * (rows.square().sum(1, /*keepdim=*/true) + kLeastSquare).rsqrt();
+}
+
 struct ContrastWork final : EmbeddingWork {
   ContrastWork(const ContrastConfig& own, const GroupedBatch& batch, const Lesson& lesson,
                const PassLimits& limits, std::optional<uint64_t> dropout_seed)
@@ -30,14 +35,22 @@ struct ContrastWork final : EmbeddingWork {
   LossSum descend_to(const at::Tensor& units, Descent& descent) const override {
     const int64_t count = units.size(0), step = std::max<int64_t>(1, kCosinesAtOnce / count);
     const at::Tensor numbers = at::arange(count, groups.options());
+    const std::vector<int64_t> widths = descent.model().embedding_parts();
     LossSum total{{}, static_cast<size_t>(count)};
     for (int64_t first = 0; first < count; first += step) {
       const auto anchors = [&](const at::Tensor& of) { return of.slice(0, first, first + step); };
       const auto same = [&](const at::Tensor& of) { return anchors(of).unsqueeze(1) == of; };
-      const at::Tensor loss = config
-                                  .losses({linear(anchors(units), units, {}, Activation::none),
-                                           same(groups) & ~same(numbers), ~same(kin)})
-                                  .sum();
+      const at::Tensor positives = same(groups) & ~same(numbers), negatives = ~same(kin);
+      const auto loss_of = [&](const at::Tensor& vectors) {
+        const at::Tensor cosines = linear(anchors(vectors), vectors, {}, Activation::none);
+        return config.losses({cosines, positives, negatives}).sum();
+      };
+      at::Tensor loss = loss_of(units);
+      // Otherwise the part that learns first would leave the others nothing to learn from.
+      if (config.part_weight() > 0 && widths.size() > 1) {
+        for (const at::Tensor& part : units.split_with_sizes(widths, 1))
+          loss = loss + config.part_weight() * loss_of(at_length_one(part));
+      }
       descent.backward(loss);
       total.add(loss);
     }
@@ -93,6 +106,7 @@ std::unique_ptr<Work> pack_contrast(const ContrastConfig& config, const GroupedB
 
 void ContrastConfig::declare(Schema& schema) {
   declare_loss(schema);
+  schema.real("loss.part_weight", part_weight_, kNotNegative);
   groups_.declare(schema);
 }
 
@@ -101,7 +115,8 @@ void ContrastConfig::check(const ModelConfig& model, int64_t step_size) const {
   if (!model.has_embedding()) {
     throw InputError("this model has no embedding, so it needs a loss.name for pairs, such as mse");
   }
-  if (groups_.kinds.empty()) throw InputError("train.groups needs classes, names or parts");
+  if (groups_.kinds.empty())
+    throw InputError("train.groups needs classes, names, shared_names, titles or parts");
   // A handful has up to one more than per_class, and every batch must have room for two.
   if (const int64_t least = 2 * (groups_.per_class + 1);
       step_size < least || step_size > kLargestStep) {

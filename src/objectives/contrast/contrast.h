@@ -29,6 +29,7 @@ class ContrastConfig : public ObjectiveConfig {
   void check(const ModelConfig& model, int64_t step_size) const final;
   std::vector<uint32_t> fragments(const Dataset& data, const std::string& split) const final;
   std::unique_ptr<Objective> build(const Lesson& lesson) const final;
+  double part_weight() const { return part_weight_; }
   std::string unit() const final { return "fragment"; }
   std::string metric() const final { return "map_at_r"; }
 
@@ -36,6 +37,7 @@ class ContrastConfig : public ObjectiveConfig {
   virtual void declare_loss(Schema& schema) = 0;
 
   GroupOptions groups_;
+  double part_weight_ = 0;
 };
 
 // A rank's share of the batch.

@@ -5,28 +5,38 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.h"
 #include "base/random.h"
 #include "eval/class_pairs.h"
+#include "models/inputs/sub_tokens.h"
 
 namespace magnet {
 namespace {
 
 constexpr uint64_t kGroupStream = 0xd4;
 constexpr uint64_t kPartStream = 0xd5;
+constexpr uint64_t kNameStream = 0xd6;
 
 // In an epoch. Otherwise toString and its like would be much of it.
 constexpr uint32_t kMostOfOneName = 32;
 
+// Nobody chose such names as <init> and __init__.
+bool is_chosen(const std::string& name) {
+  return !name.empty() && !name.starts_with('<') && !name.ends_with("__");
+}
+
 }  // namespace
 
 void GroupOptions::declare(Schema& schema) {
-  schema.list("train.groups", kinds, {"classes", "names", "parts"});
+  schema.list("train.groups", kinds, {"classes", "names", "shared_names", "titles", "parts"});
   schema.integer("train.per_class", per_class, 2, 1024);
   schema.real("train.kept_share", kept_share, {.high = 1, .open_low = true});
+  schema.real("train.hidden_name_share", hidden_name_share, kShare);
+  schema.real("train.title_share", title_share, {.high = 1, .open_low = true});
 }
 
 GroupSampler::GroupSampler(const Dataset& data, const std::string& split, GroupOptions options,
@@ -54,7 +64,7 @@ bool GroupSampler::wants(const char* kind) const {
 }
 
 uint32_t GroupSampler::instances_of(const Group& group) {
-  if (group.kind == Kind::parts) return 2;
+  if (group.kind == Kind::parts || group.kind == Kind::titles) return 2 * group.size;
   return group.kind == Kind::names ? std::min(group.size, kMostOfOneName) : group.size;
 }
 
@@ -67,6 +77,7 @@ void GroupSampler::add_group(Kind kind, int32_t kin, std::span<const uint32_t> m
 
 void GroupSampler::add_unlabelled(const Dataset& data, const std::string& split) {
   std::unordered_set<uint64_t> seen;
+  std::vector<uint32_t> named;
   std::unordered_map<std::string_view, int32_t> kins;
   std::map<std::pair<std::string_view, int32_t>, std::vector<uint32_t>> namesakes;
   for (const uint32_t fragment : data.members_of(split)) {
@@ -77,13 +88,64 @@ void GroupSampler::add_unlabelled(const Dataset& data, const std::string& split)
     auto kin = static_cast<int32_t>(fragment);
     if (!family.empty()) kin = kins.try_emplace(family, kin).first->second;
     if (wants("parts")) add_group(Kind::parts, kin, {&fragment, 1});
-    // Nobody chose such names as <init> and __init__.
-    const bool is_named = !name.empty() && !name.starts_with('<') && !name.ends_with("__");
-    if (wants("names") && is_named) namesakes[{name, kin}].push_back(fragment);
+    if (is_chosen(name)) named.push_back(fragment);
+    if (wants("names") && is_chosen(name)) namesakes[{name, kin}].push_back(fragment);
   }
   for (const auto& [key, members] : namesakes) {
     if (members.size() > 1) add_group(Kind::names, key.second, members);
   }
+  if (wants("shared_names") || wants("titles")) add_named_across_projects(data, named);
+}
+
+// A name counts by its words, so that readFile is read_file. A project is a folder at the top.
+void GroupSampler::add_named_across_projects(const Dataset& data,
+                                             std::span<const uint32_t> distinct) {
+  using Words = std::vector<std::string>;
+  std::map<Words, std::map<std::string_view, uint32_t>> first_in_projects;
+  for (const uint32_t fragment : distinct) {
+    const std::string_view id = data.fragment_id(fragment);
+    first_in_projects[split_sub_tokens(data.fragment_name(fragment))].emplace(
+        id.substr(0, id.find('/')), fragment);
+  }
+  kin_of_title_.resize(data.fragment_count());
+  std::vector<uint32_t> titled;
+  for (const auto& [words, firsts] : first_in_projects) {
+    // Such names as main and run say nothing of what a function does.
+    if (words.size() < 2 && firsts.size() > kMostOfOneName) continue;
+    std::vector<uint32_t> members;
+    for (const auto& entry : firsts) members.push_back(entry.second);
+    const auto kin = static_cast<int32_t>(members.front());
+    if (wants("shared_names") && members.size() > 1) add_group(Kind::names, kin, members);
+    members.resize(std::min<size_t>(members.size(), kMostOfOneName));
+    for (const uint32_t member : members) kin_of_title_[member] = kin;
+    titled.insert(titled.end(), members.begin(), members.end());
+  }
+  std::ranges::sort(titled);
+  if (wants("titles")) add_titles(titled);
+}
+
+// Neighbours in a file go together. They share their words, and so are the hardest negatives.
+void GroupSampler::add_titles(std::span<const uint32_t> fragments) {
+  const int64_t others = instances_in_epoch_;
+  const auto size = static_cast<size_t>(options_.per_class);
+  for (; fragments.size() >= size; fragments = fragments.subspan(size), ++title_groups_)
+    add_group(Kind::titles, kin_of_title_[fragments.front()], fragments.first(size));
+  title_groups_in_epoch_ = std::ceil(options_.title_share * static_cast<double>(title_groups_));
+  instances_in_epoch_ = others + static_cast<int64_t>(2 * size * title_groups_in_epoch_);
+}
+
+std::vector<int32_t> GroupSampler::groups_of_epoch(Random& random) const {
+  std::vector<int32_t> numbers(groups_.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::span titles = std::span(numbers).last(title_groups_);
+  random.shuffle(titles);
+  numbers.resize(groups_.size() - title_groups_ + title_groups_in_epoch_);
+  return numbers;
+}
+
+bool GroupSampler::hides_name(uint32_t fragment) const {
+  return Random(mix(mix(mix(seed_, kNameStream), *epoch_), fragment)).fraction() <
+         options_.hidden_name_share;
 }
 
 std::vector<uint32_t> GroupSampler::fragments() const {
@@ -98,8 +160,12 @@ void GroupSampler::lay_out(int64_t epoch) {
   Random random(mix(mix(seed_, kGroupStream), epoch));
   shuffled_ = members_;
   handfuls_.clear();
-  for (int32_t number = 0; number < std::ssize(groups_); ++number) {
+  for (const int32_t number : groups_of_epoch(random)) {
     const Group& group = groups_[number];
+    if (group.kind == Kind::titles) {
+      handfuls_.push_back({number, group.first, instances_of(group)});
+      continue;
+    }
     std::span members = std::span(shuffled_).subspan(group.first, group.size);
     random.shuffle(members);
     // None is left without a positive.
@@ -136,9 +202,19 @@ GroupedBatch GroupSampler::read(int64_t epoch, int64_t index, int64_t size) {
     const Group& group = groups_[handful.group];
     if (group.kind == Kind::parts) {
       add_parts(shuffled_[handful.first], batch);
+    } else if (group.kind == Kind::titles) {
+      for (const uint32_t fragment : std::span(members_).subspan(group.first, group.size)) {
+        batch.instances.push_back({.fragment = fragment, .copy = 3, .hides_name = true});
+        batch.instances.push_back({.fragment = fragment, .copy = 4, .only_name = true});
+        batch.groups.resize(batch.instances.size(), -1 - static_cast<int32_t>(fragment));
+        batch.kin.resize(batch.instances.size(), kin_of_title_[fragment]);
+      }
     } else {
-      for (const uint32_t fragment : std::span(shuffled_).subspan(handful.first, handful.size))
-        batch.instances.push_back({.fragment = fragment, .hides_name = group.kind == Kind::names});
+      for (const uint32_t fragment : std::span(shuffled_).subspan(handful.first, handful.size)) {
+        batch.instances.push_back(
+            {.fragment = fragment,
+             .hides_name = group.kind == Kind::names && hides_name(fragment)});
+      }
     }
     batch.groups.resize(batch.instances.size(), handful.group);
     batch.kin.resize(batch.instances.size(), group.kin);

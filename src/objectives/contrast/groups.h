@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/random.h"
 #include "base/schema.h"
 #include "models/inputs/instance.h"
 
@@ -14,6 +15,8 @@ struct GroupOptions {
   Schema::Words kinds = {"classes"};
   int64_t per_class = 4;
   double kept_share = 0.5;
+  double hidden_name_share = 1;
+  double title_share = 1;
 
   void declare(Schema& schema);
 };
@@ -41,7 +44,7 @@ class GroupSampler {
   GroupedBatch read(int64_t epoch, int64_t index, int64_t size);
 
  private:
-  enum class Kind : uint8_t { classes, names, parts };
+  enum class Kind : uint8_t { classes, names, parts, titles };
   struct Group {
     Kind kind;
     int32_t kin;
@@ -57,9 +60,13 @@ class GroupSampler {
 
   void add_group(Kind kind, int32_t kin, std::span<const uint32_t> members);
   void add_unlabelled(const Dataset& data, const std::string& split);
+  void add_named_across_projects(const Dataset& data, std::span<const uint32_t> distinct);
+  void add_titles(std::span<const uint32_t> fragments);
   bool wants(const char* kind) const;
   static uint32_t instances_of(const Group& group);
   void lay_out(int64_t epoch);
+  std::vector<int32_t> groups_of_epoch(Random& random) const;
+  bool hides_name(uint32_t fragment) const;
   void add_parts(uint32_t fragment, GroupedBatch& batch) const;
 
   GroupOptions options_;
@@ -67,6 +74,9 @@ class GroupSampler {
   std::vector<uint32_t> members_;
   std::vector<Group> groups_;
   int64_t instances_in_epoch_ = 0;
+  // The groups of titles come last, and an epoch takes only some.
+  size_t title_groups_ = 0, title_groups_in_epoch_ = 0;
+  std::vector<int32_t> kin_of_title_;  // by fragment
 
   std::optional<int64_t> epoch_;
   std::vector<uint32_t> shuffled_;  // members_, in that epoch's order within each group
