@@ -1,0 +1,1 @@
+"""Measures an embedding on public code that it was not trained on."""

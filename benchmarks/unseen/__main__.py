@@ -1,0 +1,123 @@
+"""Scores a model's embedding on public code that it was not trained on.
+
+    python -m unseen [MODEL] --work DIR [--threshold T]
+    python -m unseen MODEL --work DIR --validation PACKAGES
+    python -m unseen --pretrained NAME --work DIR
+
+MODEL is the one that ships, unless given. MAGNET_DATA holds the data sets, and DIR keeps them
+preprocessed for the next time. A recipe is chosen with --validation alone, which scores the
+validation problems of the contests, and the `valid` folder of scripts/everyday_code.py.
+"""
+
+import argparse
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from throughput import program
+from throughput.tables import table
+from unseen import corpora, everyday, measures
+from unseen.embedders import Embedder, Magnet, Pretrained
+from unseen.measures import Scored, Vectors, map_at_r
+
+LANGUAGES = {"java": "Java", "c": "C", "cpp": "C++", "python": "Python"}
+FALSE_ALARMS = (1e-3, 1e-4, 1e-5)
+CLONE_SHARES = (0.137, 0.01)
+
+type Figure = tuple[str, str, float]
+
+
+def in_language(vectors: Vectors, language: str) -> Vectors:
+    return {k: v for k, v in vectors.items() if PurePosixPath(k).name.startswith(f"{language}_")}
+
+
+class Examination:
+    def __init__(self, embedder: Embedder, data: Path) -> None:
+        self.embedder, self.data = embedder, data
+        self.scored: dict[str, Scored] = {}
+
+    def contests(self, split: str) -> Iterator[Figure]:
+        vectors = self.embedder.vectors(corpora.contest(self.data, "atcoder", split))
+        for language, title in LANGUAGES.items():
+            yield f"atcoder, {title}", "MAP@R", map_at_r(in_language(vectors, language))
+        java, python = in_language(vectors, "java"), in_language(vectors, "python")
+        yield "atcoder, Java among Python", "MAP@R", map_at_r(java, python)
+        self.scored["atcoder"] = measures.score_all_pairs(vectors)
+        if not isinstance(self.embedder, Magnet):
+            return  # which alone can rename
+        if split == "test":
+            corpus = corpora.contest(self.data, "atcoder", split, "--rename-locals")
+            renamed = self.embedder.vectors(corpus)
+            for language, title in LANGUAGES.items():
+                figure = map_at_r(in_language(renamed, language))
+                yield f"atcoder, {title}, locals renamed", "MAP@R", figure
+        corpus = corpora.contest(self.data, "leetcode", split, "--hide-names")
+        exercises = in_language(self.embedder.vectors(corpus), "java")
+        yield "leetcode, Java, names hidden", "MAP@R", map_at_r(exercises)
+
+    def validation(self, packages: Path, work: Path) -> Iterator[Figure]:
+        yield from self.contests("valid")
+        vectors = self.embedder.vectors(everyday.everyday(packages, work))
+        yield "everyday, names hidden", "MAP@R", map_at_r(vectors)
+        for share in FALSE_ALARMS:
+            figure = everyday.threshold_for(vectors, share)
+            yield "everyday", f"Threshold for {share:g} false alarms", figure
+
+    def tests(self) -> Iterator[Figure]:
+        yield from self.contests("test")
+        for corpus in (corpora.code_jam(self.data), corpora.poj(self.data)):
+            vectors = self.embedder.vectors(corpus)
+            self.scored[corpus.name] = measures.score_all_pairs(vectors)
+            yield corpus.name, "MAP@R", map_at_r(vectors)
+        for language in corpora.SUFFIXES:
+            corpus = corpora.test_pairs(self.data / "scb" / language, f"scb-{language}", language)
+            vectors = self.embedder.vectors(corpus)
+            self.scored[corpus.name] = measures.score_pairs(vectors, corpus.pairs)
+            yield corpus.name, "MRR", measures.mean_reciprocal_rank(vectors, corpus.pairs)
+        corpus = corpora.test_pairs(self.data / "bcb", "bcb", "java")
+        self.scored["bcb"] = measures.score_pairs(self.embedder.vectors(corpus), corpus.pairs)
+        yield "bcb", "Average precision", measures.average_precision(self.scored["bcb"])
+
+    def verdicts(self, threshold: float) -> Iterator[dict[str, str]]:
+        for name, scored in self.scored.items():
+            recall, alarms = measures.recall_and_false_alarms(scored, threshold)
+            row = {"Data": name, "Recall": f"{recall:.3f}", "False alarms": f"{alarms:.5f}"}
+            for share in CLONE_SHARES:
+                figure = measures.precision(recall, alarms, share)
+                row[f"Precision at {share:.1%} clones"] = f"{figure:.3f}"
+            yield row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    shipped = program.ROOT / "models/general.safetensors"
+    parser.add_argument("model", type=Path, nargs="?", default=shipped)
+    parser.add_argument("--work", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--validation", type=Path, metavar="PACKAGES")
+    parser.add_argument("--threshold", type=float, help="also give precision and recall at it")
+    parser.add_argument("--pretrained", metavar="NAME", help="a Hugging Face encoder instead")
+    parser.add_argument("--tokens", type=int, default=512, help="that such an encoder reads")
+    args = parser.parse_args()
+    if not os.environ.get("MAGNET_DATA"):
+        parser.error("set MAGNET_DATA to the folder of the public data sets")
+    args.work.mkdir(parents=True, exist_ok=True)
+    examination = Examination(
+        Pretrained(args.pretrained, args.tokens)
+        if args.pretrained
+        else Magnet(args.model, args.work),
+        Path(os.environ["MAGNET_DATA"]),
+    )
+    figures = (
+        examination.validation(args.validation, args.work)
+        if args.validation
+        else examination.tests()
+    )
+    print(table([{"Data": a, "Measure": b, "Figure": f"{c:.3f}"} for a, b, c in figures]))
+    if args.threshold is not None:
+        print(f"\n{table(list(examination.verdicts(args.threshold)))}")
+
+
+if __name__ == "__main__":
+    main()
