@@ -13,20 +13,22 @@ model:
   readout_width: 768
   bag_width: 256
   lexical_width: 768
-  lexical_floor: 0.2
+  lexical_floor: 0.12
   hash_buckets: 8192
-  min_count: 20
+  min_count: 10
   max_words: 18000
   token_dropout: 0.1
   bag_dropout: 0.3
   rename_share: 0.3
 
 loss:
-  name: infonce
+  name: circle
   part_weight: 0.5
+  lexical_share: 0.5
 
 optimizer:
   learning_rate: 0.003
+  rates: ["bag:4", "nodes:3", "factors:2", "role_factors:2"]
   clip_norm: 1.0
 
 schedule:
@@ -40,7 +42,7 @@ train:
   batch_size: 256
   per_class: 4
   groups: [classes, shared_names, titles] # the last two for everyday code
-  hidden_name_share: 0.7
+  hidden_name_share: 0.5
   title_share: 0.25
   cache_mb: 6000
 

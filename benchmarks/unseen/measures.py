@@ -26,7 +26,7 @@ def cosines(queries: Vectors, others: Vectors) -> NDArray[np.float32]:
 
 
 def rankings(queries: Vectors, others: Vectors) -> Iterator[NDArray[np.bool_]]:
-    """For each query with R classmates, whether each of its R nearest is one. Ties go against it."""
+    """For each query with R classmates, which of its R nearest are such. Ties go against it."""
     classes = np.array([class_of(source) for source in others])
     for source, row in zip(queries, cosines(queries, others), strict=True):
         mates = (classes == class_of(source)) & np.isfinite(row)

@@ -17,7 +17,8 @@ magnet_objective(contrast/triplet.cpp triplet)
 
 configure_file(listed.h.in "${PROJECT_BINARY_DIR}/generated/objectives/listed.h" @ONLY)
 magnet_library(objectives TORCH
-  SOURCES ${objectives} contrast/contrast.cpp contrast/groups.cpp descent.cpp embedding_work.cpp
+  SOURCES ${objectives} contrast/contrast.cpp contrast/cosines.cpp contrast/groups.cpp
+          contrast/parts.cpp descent.cpp embedding_work.cpp
           pairs/cosines.cpp pairs/pair_loss.cpp pairs/passes.cpp pairs/retrieved.cpp registry.cpp
   LINKS magnet_eval)
 get_target_property(is_prebuilt magnet_objectives IMPORTED)

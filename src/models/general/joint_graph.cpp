@@ -86,14 +86,20 @@ class Joiner {
     if (place.parent == kNone) return {.node = 0};
     const Home& above = homes_[place.parent];
     Home home{above.node, above.link, above.loops, above.declaration};
-    if (outline_[place.parent].syntax == Syntax::arguments) {
+    const Outline::Place& parent = outline_[place.parent];
+    if (parent.syntax == Syntax::arguments) {
       home.link = kOperandLinks + std::min(place.position, kArgumentLinks - 1);
     } else if (above.is_own) {
       home.link = std::min(place.position, kOperandLinks - 1);
       if (above.rule.commutes) home.link = 0;
       if (above.rule.mirrored) home.link = home.link == 0 ? 1 : 0;
       // A callee is a word, so that x.f(y) is read alike in every language.
-      if (outline_[place.parent].syntax == Syntax::call) home.link = 0;
+      if (parent.syntax == Syntax::call) home.link = 0;
+      // The grammars differ in how many operands come before a body.
+      if (parent.syntax == Syntax::function) home.link = 0;
+      const bool has_body = parent.syntax == Syntax::function ||
+                            (parent.syntax == Syntax::loop_over && parent.operands > 2);
+      if (has_body && place.position + 1 == parent.operands) home.link = kOperandLinks - 1;
     }
     return home;
   }
@@ -104,12 +110,21 @@ class Joiner {
     return place.syntax >= Syntax::wrapper && place.syntax <= Syntax::pattern;
   }
 
+  // The grammar of C++ reads `vector<int> v(n)` as a function with a parameter of the type n.
+  bool is_variable_taken_for_type(int32_t node) const {
+    const Outline::Place& place = outline_[node];
+    return place.end == node + 1 && outline_.tokens(node).size() == 1 &&
+           declared_.contains(key_of(place.function, outline_.tokens(node).front()));
+  }
+
   void visit(int32_t node) {
     const Outline::Place& place = outline_[node];
     Home& home = homes_[node] = home_of(node);
     switch (place.syntax) {
       case Syntax::type:
-        if (place.parent != kNone && homes_[place.parent].declaration == place.parent) {
+        if (is_variable_taken_for_type(node)) {
+          add_variable(node, outline_.tokens(node).front());
+        } else if (place.parent != kNone && homes_[place.parent].declaration == place.parent) {
           homes_[place.parent].type = node;
           add_type(node, kNone);
         } else {

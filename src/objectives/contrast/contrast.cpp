@@ -11,21 +11,15 @@
 namespace magnet {
 namespace {
 
-// Finite, so that no gradient is 0 times infinity.
-constexpr double kFarBelow = -1e30;
 // Bounds the memory of the loss, which would otherwise grow with the square of the batch.
 constexpr int64_t kCosinesAtOnce = 1 << 21;
-
-at::Tensor at_length_one(const at::Tensor& rows) {
-  constexpr double kLeastSquare = 1e-8;
-  return rows * (rows.square().sum(1, /*keepdim=*/true) + kLeastSquare).rsqrt();
-}
 
 struct ContrastWork final : EmbeddingWork {
   ContrastWork(const ContrastConfig& own, const GroupedBatch& batch, const Lesson& lesson,
                const PassLimits& limits, std::optional<uint64_t> dropout_seed)
       : EmbeddingWork(batch.instances, lesson, limits, dropout_seed),
         config(own),
+        has_classes(batch.has_classes),
         groups(upload_int32(batch.groups, lesson.feeder.placement().device)),
         kin(upload_int32(batch.kin, groups.device())) {
     for (const Instance& instance : batch.instances)
@@ -41,16 +35,13 @@ struct ContrastWork final : EmbeddingWork {
       const auto anchors = [&](const at::Tensor& of) { return of.slice(0, first, first + step); };
       const auto same = [&](const at::Tensor& of) { return anchors(of).unsqueeze(1) == of; };
       const at::Tensor positives = same(groups) & ~same(numbers), negatives = ~same(kin);
-      const auto loss_of = [&](const at::Tensor& vectors) {
-        const at::Tensor cosines = linear(anchors(vectors), vectors, {}, Activation::none);
-        return config.losses({cosines, positives, negatives}).sum();
+      const auto cosines_of = [&](const at::Tensor& vectors) {
+        return Cosines{linear(anchors(vectors), vectors, {}, Activation::none), positives,
+                       negatives};
       };
-      at::Tensor loss = loss_of(units);
-      // Otherwise the part that learns first would leave the others nothing to learn from.
-      if (config.part_weight() > 0 && widths.size() > 1) {
-        for (const at::Tensor& part : units.split_with_sizes(widths, 1))
-          loss = loss + config.part_weight() * loss_of(at_length_one(part));
-      }
+      const at::Tensor loss =
+          loss_with_parts(units, widths, config.parts(), has_classes, cosines_of,
+                          [&](const Cosines& cosines) { return config.losses(cosines); });
       descent.backward(loss);
       total.add(loss);
     }
@@ -58,6 +49,7 @@ struct ContrastWork final : EmbeddingWork {
   }
 
   const ContrastConfig& config;
+  bool has_classes;
   at::Tensor groups, kin;  // of the whole batch
 };
 
@@ -86,18 +78,6 @@ class ContrastObjective final : public Objective {
 
 }  // namespace
 
-at::Tensor Cosines::log_sum_exp(const at::Tensor& terms, const at::Tensor& among) {
-  return terms.masked_fill(~among, kFarBelow).logsumexp(1, /*keepdim=*/true);
-}
-
-at::Tensor Cosines::largest(const at::Tensor& terms, const at::Tensor& among) {
-  return terms.masked_fill(~among, kFarBelow).amax(1, /*keepdim=*/true);
-}
-
-at::Tensor Cosines::mean(const at::Tensor& terms, const at::Tensor& among) {
-  return terms.masked_fill(~among, 0).sum(1, /*keepdim=*/true) / among.sum(1, /*keepdim=*/true);
-}
-
 std::unique_ptr<Work> pack_contrast(const ContrastConfig& config, const GroupedBatch& batch,
                                     const Lesson& lesson, const PassLimits& limits,
                                     std::optional<uint64_t> dropout_seed) {
@@ -106,7 +86,7 @@ std::unique_ptr<Work> pack_contrast(const ContrastConfig& config, const GroupedB
 
 void ContrastConfig::declare(Schema& schema) {
   declare_loss(schema);
-  schema.real("loss.part_weight", part_weight_, kNotNegative);
+  parts_.declare(schema);
   groups_.declare(schema);
 }
 

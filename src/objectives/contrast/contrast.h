@@ -4,21 +4,10 @@
 // cosine of their embeddings. An objective of this family says only what those cosines cost.
 
 #include "objectives/contrast/groups.h"
+#include "objectives/contrast/parts.h"
 #include "objectives/objective.h"
 
 namespace magnet {
-
-// Of some anchors with all instances of the step. Each tensor is [anchors, instances].
-struct Cosines {
-  at::Tensor values;
-  at::Tensor positives;  // bool. Each anchor has some, and is not one of them
-  at::Tensor negatives;  // bool. An anchor may have none
-
-  // [anchors, 1]. With nothing to take, the first two give a number far below any other.
-  static at::Tensor log_sum_exp(const at::Tensor& terms, const at::Tensor& among);
-  static at::Tensor largest(const at::Tensor& terms, const at::Tensor& among);
-  static at::Tensor mean(const at::Tensor& terms, const at::Tensor& among);
-};
 
 class ContrastConfig : public ObjectiveConfig {
  public:
@@ -29,7 +18,7 @@ class ContrastConfig : public ObjectiveConfig {
   void check(const ModelConfig& model, int64_t step_size) const final;
   std::vector<uint32_t> fragments(const Dataset& data, const std::string& split) const final;
   std::unique_ptr<Objective> build(const Lesson& lesson) const final;
-  double part_weight() const { return part_weight_; }
+  const PartOptions& parts() const { return parts_; }
   std::string unit() const final { return "fragment"; }
   std::string metric() const final { return "map_at_r"; }
 
@@ -37,7 +26,7 @@ class ContrastConfig : public ObjectiveConfig {
   virtual void declare_loss(Schema& schema) = 0;
 
   GroupOptions groups_;
-  double part_weight_ = 0;
+  PartOptions parts_;
 };
 
 // A rank's share of the batch.

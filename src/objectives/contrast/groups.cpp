@@ -198,6 +198,7 @@ GroupedBatch GroupSampler::read(int64_t epoch, int64_t index, int64_t size) {
                                     &Handful::start);
   };
   GroupedBatch batch;
+  batch.has_classes = !alters_fragments();
   for (const Handful& handful : std::span(bound(index), bound(index + 1))) {
     const Group& group = groups_[handful.group];
     if (group.kind == Kind::parts) {

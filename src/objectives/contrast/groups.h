@@ -26,6 +26,7 @@ struct GroupedBatch {
   // A number for each instance. Those of one group are each other's positives. Those of one kin,
   // which a group never leaves, are never each other's negatives.
   std::vector<int32_t> groups, kin;
+  bool has_classes = true;  // or else the groups were made up from unlabelled code
 };
 
 // An epoch cuts each group into handfuls, shuffles those, and deals them into batches of about the

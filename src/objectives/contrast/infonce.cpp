@@ -12,11 +12,7 @@ class InfoNce final : public ContrastConfig {
     schema.real("loss.temperature", temperature_, {.low = 1e-3});
   }
 
-  at::Tensor losses(const Cosines& cosines) const override {
-    const at::Tensor logits = cosines.values / temperature_;
-    const at::Tensor rivals = Cosines::log_sum_exp(logits, cosines.negatives);
-    return Cosines::mean(at::softplus(rivals - logits), cosines.positives);
-  }
+  at::Tensor losses(const Cosines& cosines) const override { return cosines.infonce(temperature_); }
 
   double temperature_ = 0.07;
 };
