@@ -9,4 +9,5 @@ endif()
 
 magnet_library(runtime TORCH
   SOURCES capacity.cpp cpu.cpp gpu_choice.cpp out_of_memory.cpp runtime.cpp step_clock.cpp
+          zero_pages.cpp
   LINKS magnet_dist ${gpu})

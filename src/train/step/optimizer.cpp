@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/batch.h"
+#include "runtime/zero_pages.h"
 
 namespace magnet {
 namespace {
@@ -63,6 +64,7 @@ Optimizer::Optimizer(Parameters& parameters, const Runtime& runtime,
   // With the gaps, so that no value is left to a kernel's scalar tail, which rounds otherwise.
   for (Stretch& stretch : stretches_) stretch.last = Parameters::aligned(stretch.last);
   rest_ = sums_.slice(0, first_dense);
+  release_zero_pages(tables_);
 }
 
 void Optimizer::discard_gradients() {
@@ -122,6 +124,7 @@ at::Tensor Optimizer::step(const LossSum& loss, double rate_share, StepClock& cl
 
   at::Tensor loss_sum = loss_ + 0 * norm;
   for (const at::Tensor& table : tables_) table.index_fill_(0, rows, 0);
+  release_zero_pages(tables_);
   rest_.zero_();
   clock.end(Phase::optimizer);
   return loss_sum;
