@@ -121,6 +121,18 @@ at::Tensor MultiHeadAttention::operator()(const Projections& projections, const 
   return plan.restore(output_(plan.attend(q, k, v, scale_, sources).flatten(1)));
 }
 
+at::Tensor MultiHeadAttention::among(const Projections& projections, const at::Tensor& rows,
+                                     const Segments& graphs) const {
+  const auto& [q, k, v] = projections;
+  return output_(attention_among(q, k, v, rows, graphs, scale_).flatten(1));
+}
+
+at::Tensor MultiHeadAttention::lean(const at::Tensor& x, const Segments& graphs,
+                                    Faces faces) const {
+  return output_(lean_attention(x, {query_.weight(), key_.weight(), value_.weight()}, heads_,
+                                graphs, faces, scale_));
+}
+
 CellWeights::CellWeights(Parameters& parameters, const std::string& name, int64_t gates, int64_t in,
                          int64_t width)
     : input_weight(

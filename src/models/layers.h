@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/batch.h"
+#include "models/kernels/attention.h"
 #include "models/kernels/linear.h"
 #include "models/parameters.h"
 
@@ -41,6 +42,7 @@ class Linear {
  public:
   Linear(Parameters& parameters, const std::string& name, int64_t in, int64_t out, bool bias);
   at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none) const;
+  const at::Tensor& weight() const { return weight_; }
 
  private:
   at::Tensor weight_;
@@ -115,6 +117,11 @@ class MultiHeadAttention {
   // Likewise, where the projections were made already and lie where the sources say.
   at::Tensor operator()(const Projections& projections, const AttentionPlan& plan,
                         const Sources* sources) const;
+  // See attention_among.
+  at::Tensor among(const Projections& projections, const at::Tensor& rows,
+                   const Segments& graphs) const;
+  // Among the rows of x, in less memory. See lean_attention.
+  at::Tensor lean(const at::Tensor& x, const Segments& graphs, Faces faces) const;
   double scale() const { return scale_; }
 
  private:

@@ -39,7 +39,10 @@ class SelfAttentionBlock {
 
  private:
   at::Tensor attend_among(const EqualNodes& equal, const at::Tensor& classes) const {
-    return attention_(norm_(classes), AttentionPlan::within(equal.graphs(), /*grouped=*/false));
+    const at::Tensor x = norm_(classes);
+    if (suits_lean_attention(x, equal.graphs()))
+      return attention_.lean(x, equal.graphs(), Faces::itself);
+    return attention_(x, AttentionPlan::within(equal.graphs(), /*grouped=*/false));
   }
 
   LayerNorm norm_;
@@ -71,9 +74,11 @@ class CrossAttentionBlock {
   at::Tensor operator()(const Encodings& encodings, const PairBatch& batch) const {
     if (const auto equal = EqualNodes::find(encodings.states, batch.sources.rows, batch.graphs))
       return equal->spread(among(*equal, encodings, equal->merge(batch.sources.rows)));
-    return encodings.projections.empty()
-               ? gathered(nodes_of_pairs(encodings.states, batch), batch.attention)
-               : in_place(encodings, batch);
+    if (!encodings.projections.empty()) return in_place(encodings, batch);
+    const at::Tensor h = nodes_of_pairs(encodings.states, batch);
+    if (!suits_lean_attention(h, batch.graphs)) return gathered(h, batch.attention);
+    const at::Tensor message = ffn_(attention_.lean(norm_(h), batch.graphs, Faces::other_half));
+    return gate_(message, h, gate_.hidden_side(h));
   }
 
  private:
@@ -84,14 +89,13 @@ class CrossAttentionBlock {
   // For one node of each class, whose encodings are in those `rows`.
   at::Tensor among(const EqualNodes& equal, const Encodings& encodings,
                    const at::Tensor& rows) const {
-    const AttentionPlan plan = AttentionPlan::across_halves(equal.graphs(), /*grouped=*/false);
     const std::vector<at::Tensor>& kept = encodings.projections;
-    if (kept.empty()) return gathered(encodings.states.index_select(0, rows), plan);
-    const at::Tensor faced = plan.keys(rows);
+    if (kept.empty()) {
+      return gathered(encodings.states.index_select(0, rows),
+                      AttentionPlan::across_halves(equal.graphs(), /*grouped=*/false));
+    }
     const at::Tensor message =
-        ffn_(attention_({kept[0].index_select(0, rows), kept[1].index_select(0, faced),
-                         kept[2].index_select(0, faced)},
-                        plan, nullptr));
+        ffn_(attention_.among({kept[0], kept[1], kept[2]}, rows, equal.graphs()));
     const Sources sources{rows, {}, {}};
     return gate_(message, encodings.states, kept[3], &sources);
   }
@@ -125,10 +129,12 @@ NodeBytes magnet_node_bytes(const MagnetShape& shape, int64_t pooled, int64_t va
 }
 
 // Dense layers grow with a graph's nodes, and attention with the nodes that each one faces. For
-// the shipped configs the two cost the same at about 400.
-Costs magnet_costs(const MagnetShape& shape) {
-  constexpr GraphCost kWithAttention = {400, 1}, kWithout = {100, 0};
-  return {shape.self_attention ? kWithAttention : kWithout,
+// the shipped configs the two cost the same at about 400. Merging leaves about three quarters of a
+// long graph's nodes, and so half of its self-attention.
+Costs magnet_costs(const MagnetShape& shape, bool merges_equal_nodes) {
+  constexpr GraphCost kWithAttention = {800, 2}, kMerged = {800, 1}, kWithout = {200, 0};
+  const GraphCost self = merges_equal_nodes ? kMerged : kWithAttention;
+  return {shape.self_attention ? self : kWithout,
           shape.cross_attention ? kWithAttention : kWithout};
 }
 
@@ -180,7 +186,9 @@ class Magnet final : public Model {
     return magnet_node_bytes(shape_, pool_->kept_width(), c10::elementSize(activations_));
   }
 
-  Costs costs() const override { return magnet_costs(shape_); }
+  Costs costs() const override {
+    return magnet_costs(shape_, EqualNodes::are_merged_on(parameters().flat().device()));
+  }
 
   CrossAttention cross_attention(const at::Tensor& states, const PairBatch& batch) const override {
     return cross_ ? cross_->attention(nodes_of_pairs(states, batch)) : CrossAttention();

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
+#include <ATen/core/grad_mode.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -357,6 +358,68 @@ TEST_P(Kernel, AttentionTakesAKeyWithACountAsSoManyEqualKeys) {
             {plain_attention(qs[0], ks[0], vs[0]), plain_attention(qs[1], ks[1], vs[1])});
       },
       {exact_input({20, 2, 7}), exact_input({126, 2, 7}), exact_input({126, 2, 7})});
+}
+
+TEST_P(Kernel, AttentionAmongSomeRowsIsThatOfThoseRowsGathered) {
+  if (placement().device.is_cuda()) GTEST_SKIP() << "a GPU does not merge twins";
+  Segments graphs = upload_segments({0, 1, 132, 199, 204}, at::kCPU);
+  graphs.counts = at::randint(1, 5, {204}, at::kLong);
+  // Each half has gaps, and the second lies before the first.
+  const auto some_rows = [](int64_t count) {
+    return at::randint(1, 3, {count}, at::kLong).cumsum(0);
+  };
+  const at::Tensor rows = at::cat({150 + some_rows(132), some_rows(72)});
+  const at::NoGradGuard no_gradients;
+  const at::Tensor exact = exact_input({3, 420, 2, 21}), in = placed(exact);
+  const auto picked = [&](int part) {
+    return by_segment(exact[part].index_select(0, rows), graphs.offsets);
+  };
+  const Tensors qs = picked(0), ks = picked(1), vs = picked(2);
+  const Tensors counts = by_segment(graphs.counts, graphs.offsets);
+  Tensors parts;
+  for (size_t own = 0; own < qs.size(); ++own) {
+    const size_t other = (own + 2) % 4;
+    parts.push_back(plain_attention(qs[own], ks[other].repeat_interleave(counts[other], 0),
+                                    vs[other].repeat_interleave(counts[other], 0)));
+  }
+  for (const CpuKernels* set : supported_cpu_kernels()) {
+    SCOPED_TRACE(set->name);
+    chosen_cpu_kernels() = set;
+    expect_close(attention_among(in[0], in[1], in[2], rows, graphs, kScale), at::cat(parts));
+  }
+}
+
+TEST_P(Kernel, LeanAttentionIsAttentionAmongTheProjections) {
+  if (placement().device.is_cuda()) GTEST_SKIP() << "a GPU keeps the projections";
+  // Two threads take two heads and then one.
+  constexpr int64_t kHeads = 3, kSize = 8, kWidth = 19;
+  Segments graphs = upload_segments({0, 1, 71, 90, 95}, at::kCPU);
+  graphs.counts = at::randint(1, 4, {95}, at::kLong);
+  const Tensors counts = by_segment(graphs.counts, graphs.offsets);
+  const auto weight = [] {
+    return (exact_input({kHeads * kSize, kWidth}) / 4).detach().requires_grad_();
+  };
+  for (const Faces faces : {Faces::itself, Faces::other_half}) {
+    expect_same_function(
+        [&](const Tensors& in) {
+          return lean_attention(in[0], {in[1], in[2], in[3]}, kHeads, graphs, faces, kScale);
+        },
+        [&](const Tensors& in) {
+          const auto project = [&](const at::Tensor& x, size_t which) {
+            return at::linear(x, in[which]).view({-1, kHeads, kSize});
+          };
+          const Tensors xs = by_segment(in[0], graphs.offsets);
+          Tensors parts;
+          for (size_t own = 0; own < xs.size(); ++own) {
+            const size_t other = faces == Faces::itself ? own : (own + 2) % 4;
+            const at::Tensor faced = xs[other].repeat_interleave(counts[other], 0);
+            parts.push_back(
+                plain_attention(project(xs[own], 1), project(faced, 2), project(faced, 3)));
+          }
+          return at::cat(parts).flatten(1);
+        },
+        {exact_input({95, kWidth}), weight(), weight(), weight()}, 1);
+  }
 }
 
 TEST_P(Kernel, LinearTakesOddSizes) {

@@ -53,13 +53,13 @@ std::vector<uint64_t> colours_of(const SparseMatrix& features, const SparseMatri
 std::optional<EqualNodes> EqualNodes::find(const SparseMatrix& features,
                                            const SparseMatrix& adjacency, const Segments& graphs,
                                            int64_t layers) {
-  if (!features.columns.is_cpu()) return std::nullopt;
+  if (!are_merged_on(features.columns.device())) return std::nullopt;
   return EqualNodes(colours_of(features, adjacency, layers), graphs);
 }
 
 std::optional<EqualNodes> EqualNodes::find(const at::Tensor& states, const at::Tensor& rows,
                                            const Segments& graphs) {
-  if (!states.is_cpu() || at::GradMode::is_enabled()) return std::nullopt;
+  if (!are_merged_on(states.device()) || at::GradMode::is_enabled()) return std::nullopt;
   TORCH_CHECK(states.is_contiguous());
   const auto* const first = static_cast<const char*>(states.const_data_ptr());
   const size_t bytes = states.size(1) * states.element_size();
@@ -68,7 +68,7 @@ std::optional<EqualNodes> EqualNodes::find(const at::Tensor& states, const at::T
   for (const int64_t row : std::span(rows.const_data_ptr<int64_t>(), rows.numel()))
     colours.push_back(hash_bytes({first + row * bytes, bytes}));
   EqualNodes equal(colours, graphs);
-  constexpr double kMostKept = 0.93;
+  constexpr double kMostKept = 0.98;
   if (equal.graphs_.offsets.back() > kMostKept * graphs.offsets.back()) return std::nullopt;
   return equal;
 }

@@ -15,7 +15,10 @@ namespace magnet {
 // tells nodes apart by their place, ends it.
 class EqualNodes {
  public:
-  // For a GCN with so many layers. Empty on a device whose attention cannot weight a key.
+  // Only a CPU's attention can weight a key.
+  static bool are_merged_on(at::Device device) { return device.is_cpu(); }
+
+  // For a GCN with so many layers. Empty on a device that does not merge them.
   static std::optional<EqualNodes> find(const SparseMatrix& features, const SparseMatrix& adjacency,
                                         const Segments& graphs, int64_t layers);
 

@@ -31,13 +31,13 @@ class AttentionHead : Products<Format> {
       scratch.take(scores, task.keys, kQueries);
       scratch.take(out, kQueries, size);
     });
-    Base::pack_along(input(task, task.k), task.keys, size, keys);
-    Base::pack_across(input(task, task.v), task.keys, size, values);
+    Base::pack_along(by_key(task, task.k), task.keys, size, keys);
+    Base::pack_across(by_key(task, task.v), task.keys, size, values);
     const auto to_exponent = static_cast<Real>(task.scale * kLog2E);
 
     for (int64_t first = 0; first < task.queries; first += kQueries) {
       const int64_t count = smaller(kQueries, task.queries - first);
-      Base::pack_transposed(input(task, task.q).from(first), count, size, q_columns);
+      Base::pack_transposed(by_query(task, task.q).from(first), count, size, q_columns);
       Lookahead ahead;
       ahead.add(output(task, task.out).from(first), count, size);
       look_at_next_block(task, first + count, {task.q}, ahead);
@@ -144,6 +144,14 @@ class AttentionHead : Products<Format> {
     return {static_cast<const Stored*>(first), task.stride};
   }
 
+  static PickedRows<const Stored> by_query(const HeadTask& task, const void* first) {
+    return {input(task, first), task.query_rows};
+  }
+
+  static PickedRows<const Stored> by_key(const HeadTask& task, const void* first) {
+    return {input(task, first), task.key_rows};
+  }
+
   static Rows<Stored> output(const HeadTask& task, void* first) {
     return {static_cast<Stored*>(first), task.stride};
   }
@@ -157,15 +165,15 @@ class AttentionHead : Products<Format> {
   // After the last block of queries comes, as a rule, the next head.
   template <int Count>
   static void look_at_next_block(const HeadTask& task, int64_t first,
-                                 const void* const (&by_query)[Count], Lookahead& ahead) {
+                                 const void* const (&operands)[Count], Lookahead& ahead) {
     const int64_t column = first < task.queries ? 0 : task.size;
     if (first == task.queries) {
       first = 0;
-      ahead.add(input(task, task.k).from(0, column), task.keys, task.size);
-      ahead.add(input(task, task.v).from(0, column), task.keys, task.size);
+      ahead.add(by_key(task, task.k), task.keys, column, task.size);
+      ahead.add(by_key(task, task.v), task.keys, column, task.size);
     }
-    for (const void* rows : by_query) {
-      ahead.add(input(task, rows).from(first, column), smaller(kQueries, task.queries - first),
+    for (const void* rows : operands) {
+      ahead.add(by_query(task, rows).from(first), smaller(kQueries, task.queries - first), column,
                 task.size);
     }
   }

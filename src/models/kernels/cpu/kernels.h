@@ -24,12 +24,15 @@ struct HeadTask {
   const void* v = nullptr;
   const void* key_counts = nullptr;  // [keys], real; null for ones
   void* out = nullptr;
-  void* log_sums = nullptr;  // [queries], real
+  void* log_sums = nullptr;  // [queries], real; null if no backward pass follows
   const void* d_out = nullptr;
   void* d_q = nullptr;
   void* d_k = nullptr;
   void* d_v = nullptr;
   bool adds = false;  // to the gradients, instead of replacing them
+  // Forward only: which rows of q, and of k and v, take part. They ascend. Null for the first ones.
+  const int64_t* query_rows = nullptr;
+  const int64_t* key_rows = nullptr;
 };
 
 // y = x Wᵀ + b for x [rows, in] and W [out, in], with or without a ReLU. Rows of y and d_y are

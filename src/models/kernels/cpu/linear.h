@@ -133,12 +133,18 @@ class LinearKernel : Products<Format> {
       }
       for (int64_t row = 0; row < rows; row += kBlockRows) {
         const int64_t height = smaller(kBlockRows, rows - row);
-        Base::pack_along(from.from(row), height, depth, left);
+        // Rows that are already words need no packing.
+        typename Base::Left operand = Base::as_is(left);
+        if constexpr (std::is_same_v<Stored, Word>) {
+          operand = {from[row], from.stride, 1};
+        } else {
+          Base::pack_along(from.from(row), height, depth, left);
+        }
         Lookahead ahead;
         ahead.add(from.from(row + height), height, depth);
         if (to.first != nullptr) ahead.add(to.from(row, first), height, width);
         for (int64_t at = 0; at < width; at += kStrip) {
-          Base::multiply(ahead, Base::as_is(left), panel(at), sums.from(0, at), height, depth,
+          Base::multiply(ahead, operand, panel(at), sums.from(0, at), height, depth,
                          smaller(kStrip, width - at));
         }
         finish(row, height, first, width, sums);
@@ -149,11 +155,19 @@ class LinearKernel : Products<Format> {
   static void write(Rows<Real> sums, int64_t rows, int64_t count, const Real* bias, bool relu,
                     Rows<Stored> to) {
     const Vector<Real> lowest = Vector<Real>{} + (relu ? 0 : -static_cast<Real>(__builtin_inf()));
-    for_each_vector<Real>(count, [&](int64_t at, auto left) {
-      const Vector<Real> offset = bias == nullptr ? Vector<Real>{} : load(bias + at, left);
-      for (int64_t row = 0; row < rows; ++row)
-        store(to[row] + at, at_least(load(sums[row] + at) + offset, lowest), left);
-    });
+    // Row by row, in whole cache lines: a column of `to` may fall into a few of the cache's sets.
+    for (int64_t row = 0; row < rows; ++row) {
+      const Real* const from = sums[row];
+      Stored* const into = to[row];
+      for_each_vector<Real, 2>(count, [&](int64_t at, auto left) {
+        const auto value = [&](int64_t lane) {
+          const Vector<Real> sum = load(from + at + lane, left - lane);
+          return at_least(bias == nullptr ? sum : sum + load(bias + at + lane, left - lane),
+                          lowest);
+        };
+        store_two(into + at, value(0), value(kLanes), left);
+      });
+    }
   }
 };
 

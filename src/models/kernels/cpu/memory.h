@@ -20,6 +20,18 @@ struct Rows {
   Rows from(int64_t row, int64_t column = 0) const { return {(*this)[row] + column, stride}; }
 };
 
+// The rows at some ascending places, or all of them if `places` is null.
+template <class Value>
+struct PickedRows {
+  Rows<Value> all;
+  const int64_t* places = nullptr;
+
+  Value* operator[](int64_t row) const { return all[places == nullptr ? row : places[row]]; }
+  PickedRows from(int64_t row) const {
+    return places == nullptr ? PickedRows{all.from(row)} : PickedRows{all, places + row};
+  }
+};
+
 // Lays matrices out in the thread's scratch space. `plan` takes them, and is called twice: the
 // first time only to add up their sizes.
 class Scratch {
@@ -56,6 +68,13 @@ class Lookahead {
     constexpr int64_t kSize = sizeof(Value);
     regions_[count_++] = {reinterpret_cast<const char*>(matrix.first), matrix.stride * kSize,
                           columns * kSize, rows, 0};
+  }
+
+  // With the rows between the picked ones, which are few.
+  template <class Value>
+  void add(PickedRows<Value> matrix, int64_t rows, int64_t column, int64_t columns) {
+    add(Rows<Value>{matrix[0] + column, matrix.all.stride},
+        matrix.places == nullptr ? rows : matrix.places[rows - 1] - matrix.places[0] + 1, columns);
   }
 
   void fetch_some() {

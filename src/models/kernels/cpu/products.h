@@ -32,21 +32,24 @@ struct Products {
 
   // To [rows, words(columns)].
   template <class From>
-  static void pack_along(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+  static void pack_along(From from, int64_t rows, int64_t columns, Rows<Word> to) {
     for (int64_t row = 0; row < rows; ++row) {
+      const auto* const values = from[row];
       for (int64_t column = 0; column < columns; column += kDepth * kLanes) {
-        store(to[row] + column / kDepth, Format::along(from[row] + column, columns - column));
+        store(to[row] + column / kDepth, Format::along(values + column, columns - column));
       }
     }
   }
 
   // To [words(rows), columns].
   template <class From>
-  static void pack_across(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+  static void pack_across(From from, int64_t rows, int64_t columns, Rows<Word> to) {
     for (int64_t row = 0; row < rows; row += kDepth) {
+      const auto* const upper = from[row];
+      const int64_t to_next = row + 1 < rows ? from[row + 1] - upper : 0;
       for (int64_t column = 0; column < columns; column += kLanes) {
         store(to[row / kDepth] + column,
-              Format::across(from[row] + column, from.stride, rows - row, columns - column));
+              Format::across(upper + column, to_next, rows - row, columns - column));
       }
     }
     for (int64_t word = words(rows); word % Format::kPadding != 0; ++word) {
@@ -57,7 +60,7 @@ struct Products {
 
   // To [words(columns), rows], in whole squares of vectors.
   template <class From>
-  static void pack_transposed(Rows<From> from, int64_t rows, int64_t columns, Rows<Word> to) {
+  static void pack_transposed(From from, int64_t rows, int64_t columns, Rows<Word> to) {
     for (int64_t row = 0; row < rows; row += kLanes) {
       for (int64_t column = 0; column < columns; column += kDepth * kLanes) {
         Vector<Word> square[kLanes];

@@ -139,6 +139,19 @@ template <class Value, class Values>
 #endif
 }
 
+// Two vectors side by side, which in bf16 take one conversion and one store.
+template <class Value, class Values>
+[[gnu::always_inline]] inline void store_two(Value* to, Values first, Values second,
+                                             int64_t count) {
+#ifdef __AVX512BF16__
+  if constexpr (std::is_same_v<Value, Bf16>)
+    return store_bytes(to, _mm512_cvtne2ps_pbh(second, first), 2 * count);
+#endif
+  constexpr int64_t kLanes = sizeof first / sizeof first[0];
+  store(to, first, count);
+  store(to + kLanes, second, count - kLanes);
+}
+
 template <class Value, class Values>
 [[gnu::always_inline]] inline void add_to(Value* to, Values values, int64_t count) {
   store(to, load(to, count) + values, count);
