@@ -7,10 +7,12 @@
 namespace magnet {
 namespace {
 
-// A CPU wants activations that stay in its cache.
+// A CPU wants activations that stay in its cache, but each pass also packs the weights and calls
+// some hundred operators.
 constexpr int64_t kPassNodesForEachThread = 1024;
-constexpr int64_t kCpuScoringNodes = 2048;
-constexpr int64_t kLeastCpuEncodedPasses = 16;
+constexpr int64_t kPassNodesForFixedCosts = 1024;
+constexpr int64_t kCpuScoringNodes = 4096;
+constexpr int64_t kLeastEncodedNodesForEachThread = 16384;
 constexpr int64_t kCpuActivationBytes = 512 << 20;
 
 constexpr int64_t kUsualStepsAhead = 2;
@@ -43,10 +45,11 @@ TrainingCapacity training_capacity(const Runtime& runtime, int64_t node_bytes, i
                                    bool host_packs) {
   const int64_t threads = at::get_num_threads();
   if (runtime.placement().device.is_cpu()) {
-    const int64_t nodes = kPassNodesForEachThread * threads;
+    const int64_t nodes = kPassNodesForFixedCosts + kPassNodesForEachThread * threads;
     // A group of linked pairs that is not encoded at once has its fragments encoded many times.
-    return {nodes, std::max(kLeastCpuEncodedPasses, kCpuActivationBytes / node_bytes / nodes),
-            kCpuActivationBytes, kUsualStepsAhead};
+    const int64_t encoded =
+        std::max(kLeastEncodedNodesForEachThread * threads, kCpuActivationBytes / node_bytes);
+    return {nodes, (encoded + nodes - 1) / nodes, kCpuActivationBytes, kUsualStepsAhead};
   }
   const int64_t free = runtime.free_device_bytes() - kWeightCopiesInAStep * weight_bytes;
   // Packing a step takes a thread longer than a GPU needs to train on it.
