@@ -29,6 +29,7 @@ magnet_library(models TORCH
           kernels/readout.cpp kernels/sparse.cpp kernels/upload.cpp
           layers.cpp magnet.cpp magnet_config.cpp model.cpp model_file.cpp parameters.cpp
           pooling.cpp registry.cpp resident_graphs.cpp seed.cpp seed_config.cpp seed_start.cpp
+          seed_siamese.cpp
           shipped_model.cpp tensor_file.cpp whitening.cpp
   LINKS magnet_cpu_kernels magnet_inputs magnet_joint_graphs magnet_runtime ${CMAKE_DL_LIBS})
 

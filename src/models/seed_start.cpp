@@ -4,6 +4,7 @@
 #include <ATen/core/grad_mode.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -18,6 +19,8 @@ namespace {
 constexpr size_t kMostSentences = 8192;
 constexpr uint64_t kMostWhitenedPairs = 8192;
 constexpr size_t kPairsSummedAtOnce = 8;
+constexpr size_t kMostWhitenedFragments = 2048;
+constexpr size_t kFragmentsPooledAtOnce = 16;
 
 // Chosen on held-out problems among POJ-104's first fifteen.
 constexpr double kGateSteepness = 6;
@@ -30,7 +33,8 @@ std::vector<Sentence> sentences_of(const Packer& packer, const std::string& spli
   std::vector<Sentence> sentences(std::min(fragments.size(), kMostSentences));
   for (size_t i = 0; i < sentences.size(); ++i) {
     const uint32_t fragment = fragments[i * fragments.size() / sentences.size()];
-    sentences[i] = packer.pack_graphs(std::span(&fragment, 1)).features.columns;
+    const PackedGraphs packed = packer.pack_graphs(std::span(&fragment, 1));
+    sentences[i] = (packer.options().featuriser ? packed.interior.nodes : packed.features).columns;
   }
   return sentences;
 }
@@ -46,9 +50,26 @@ std::vector<Pair> spread_clones(const Dataset& data, const std::string& split) {
   return clones;
 }
 
+// Equally many members of each class, or two each of some classes if there are very many.
+std::vector<std::vector<uint32_t>> sampled_classes(const Dataset& data, const std::string& split) {
+  std::map<std::string_view, std::vector<uint32_t>> all;
+  for (const uint32_t fragment : data.members_of(split))
+    all[data.fragment_class(fragment)].push_back(fragment);
+  std::erase_if(all, [](const auto& one) { return one.first.empty() || one.second.size() < 2; });
+  std::vector<std::vector<uint32_t>> classes;
+  size_t seen = 0;
+  for (auto& [name, members] : all) {
+    if (seen++ * (kMostWhitenedFragments / 2) < classes.size() * all.size()) continue;
+    members.resize(
+        std::min(members.size(), std::max<size_t>(2, kMostWhitenedFragments / all.size())));
+    classes.push_back(std::move(members));
+  }
+  return classes;
+}
+
 }  // namespace
 
-void start_from_word2vec(Seed& model, const Packer& packer, const std::string& split,
+void start_from_word2vec(Model& model, const Packer& packer, const std::string& split,
                          double deviation, uint64_t seed) {
   const at::Tensor table =
       model.parameters().views(model.parameters().flat()).at("embedding.weight");
@@ -90,6 +111,33 @@ void start_whitened(Seed& model, const Packer& packer, const std::string& split,
   const at::Tensor map = whitening_map(at::cat(firsts), at::cat(seconds));
   weights.at("readout.output.weight").copy_(map / map.square().mean().sqrt());
   weights.at("readout.output.bias").zero_();
+}
+
+void start_whitened(SiameseSeed& model, const Packer& packer, const std::string& split,
+                    const Placement& placement) {
+  const std::vector<std::vector<uint32_t>> classes = sampled_classes(packer.data(), split);
+  if (classes.empty()) {
+    throw InputError(
+        "with model.siamese, model.readout_init=whitened learns from classes of two or more "
+        "fragments, and split {} has none",
+        split);
+  }
+  const at::NoGradGuard no_gradients;
+  model.parameters().views(model.parameters().flat()).at("message.ends.weight").mul_(kMessageGain);
+
+  const Feeder feeder(packer, placement);
+  std::vector<at::Tensor> peaks;
+  Progress progress("whitening", classes.size());
+  for (const std::span<const uint32_t> members : classes) {
+    std::vector<at::Tensor> parts;
+    for (size_t first = 0; first < members.size(); first += kFragmentsPooledAtOnce) {
+      const size_t count = std::min(kFragmentsPooledAtOnce, members.size() - first);
+      parts.push_back(model.peaks(feeder.graphs(members.subspan(first, count))));
+    }
+    peaks.push_back(at::cat(parts));
+    progress.advance(1);
+  }
+  model.whiten(peaks);
 }
 
 }  // namespace magnet
