@@ -39,11 +39,13 @@ nav:
       - docs/training.md
       - docs/objectives.md
       - docs/evaluation.md
+      - docs/embedding.md
       - docs/scanning.md
       - docs/sweeps.md
       - docs/clusters.md
       - docs/gpus.md
       - docs/acceptance.md
+      - docs/library.md
       - docs/configuration.md
       - docs/formats.md
   - How it works:

@@ -15,9 +15,9 @@ endif()
 
 # main() is in the library, so that a CUDA build can link a prebuilt one.
 magnet_library(cli
-  SOURCES compare.cpp doctor.cpp eval.cpp main.cpp report.cpp scan.cpp search.cpp sweep.cpp
-          export.cpp train.cpp
-  LINKS magnet_data_cli magnet_doctor magnet_report)
+  SOURCES compare.cpp doctor.cpp embed.cpp eval.cpp export.cpp main.cpp report.cpp scan.cpp
+          score.cpp search.cpp sweep.cpp train.cpp
+  LINKS magnet_batches magnet_data_cli magnet_doctor magnet_report)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_executable(whole_program "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
 target_link_libraries(whole_program PRIVATE magnet_cli)

@@ -15,6 +15,8 @@ void add_inspect_command(CLI::App& app);
 void add_train_command(CLI::App& app, World& world);
 void add_eval_command(CLI::App& app, World& world);
 void add_export_command(CLI::App& app, World& world);
+void add_embed_command(CLI::App& app, World& world);
+void add_score_command(CLI::App& app, World& world);
 void add_compare_command(CLI::App& app, World& world);
 void add_scan_command(CLI::App& app, World& world);
 void add_search_command(CLI::App& app, World& world);

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "api/default_model.h"
 #include "base/json_line.h"
 #include "base/printable.h"
 #include "cli/commands.h"
@@ -15,7 +16,7 @@ namespace {
 
 struct CompareArguments {
   std::filesystem::path model;
-  std::array<std::string, 2> places;
+  std::vector<std::string> places;  // after the model, if that comes first
   SourceOptions source;
   std::optional<double> threshold;
   CompilerOptions compiler;
@@ -57,10 +58,16 @@ void print_attention(const std::vector<scan::Attended>& attention, const scan::S
   }
 }
 
-void run_compare(const CompareArguments& arguments, World& world) {
+void run_compare(CompareArguments& arguments, World& world) {
+  if (arguments.places.size() == 3) {
+    if (!arguments.model.empty()) throw InputError("name the model once: first, or with --model");
+    arguments.model = arguments.places.front();
+    arguments.places.erase(arguments.places.begin());
+  }
+  const std::filesystem::path model_path = model_or_default(arguments.model);
   const std::array snippets = {scan::read_snippet(arguments.places[0], arguments.source),
                                scan::read_snippet(arguments.places[1], arguments.source)};
-  LoadedModel model(ModelFile(arguments.model), world, arguments.runtime);
+  LoadedModel model(ModelFile(model_path), world, arguments.runtime);
   model.threshold = arguments.threshold.value_or(model.threshold);
   const scan::Comparison comparison =
       scan::compare(model, snippets, Compiler(arguments.compiler), arguments.attention);
@@ -79,10 +86,12 @@ void run_compare(const CompareArguments& arguments, World& world) {
 void add_compare_command(CLI::App& app, World& world) {
   const auto arguments = std::make_shared<CompareArguments>();
   CLI::App* command = app.add_subcommand("compare", "Score two files or functions");
-  command->add_option("model", arguments->model, "A model file or a run folder")->required();
-  command->add_option("a", arguments->places[0], "FILE, or a function as FILE:NAME or FILE:LINE")
+  command
+      ->add_option("places", arguments->places,
+                   "[MODEL] A B, where A and B are FILE, or a function as FILE:NAME or FILE:LINE")
+      ->expected(2, 3)
       ->required();
-  command->add_option("b", arguments->places[1], "The same")->required();
+  command->add_option("--model", arguments->model, "A model file or a run folder");
   command->add_flag("--attention", arguments->attention, "Show which lines attend to which");
   add_threshold(*command, "--threshold", arguments->threshold, "Instead of the model's own");
   command->add_flag("--json", arguments->json, "Print JSON");

@@ -42,6 +42,8 @@ void add_eval_command(CLI::App& app, World& world) {
       ->check(CLI::Range(int64_t{0}, kMostReranked));
   command->add_flag("--brief", request.analysis.brief,
                     "Leave out intervals, baselines, twins, retrieval and curves");
+  command->add_option("--details", request.details,
+                      "Write each pair's ids, label, type, score and verdict to this CSV file");
   command->add_option("--predictions", request.predictions, "Write id<TAB>id<TAB>0|1 to this file");
   command->add_option("--scores", request.scores, "Write id<TAB>id<TAB>score to this file");
   command->add_option("--embeddings", request.embeddings,

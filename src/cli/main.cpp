@@ -15,6 +15,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   const auto add_commands = [&](CLI::App& app, World& world) {
     add_train_command(app, world);
     add_eval_command(app, world);
+    add_embed_command(app, world);
+    add_score_command(app, world);
     add_compare_command(app, world);
     add_scan_command(app, world);
     add_search_command(app, world);

@@ -1,4 +1,5 @@
 magnet_library(eval TORCH
-  SOURCES analysis.cpp baselines.cpp class_pairs.cpp embeddings.cpp evaluate.cpp judge.cpp
-          metrics.cpp report.cpp resampling.cpp scoring.cpp tables.cpp
+  SOURCES analysis.cpp baselines.cpp benchmark.cpp class_pairs.cpp embeddings.cpp evaluate.cpp
+          judge.cpp metrics.cpp paired_test.cpp report.cpp resampling.cpp score_files.cpp
+          scoring.cpp side_by_side.cpp tables.cpp
   LINKS magnet_models)

@@ -16,6 +16,14 @@ constexpr double kCurveResolution = 0.005;
 constexpr int kBins = 50;
 constexpr size_t kMistakesOfAKind = 8;
 
+using Figure = double (Confusion::*)() const;
+
+// Against a clone's, once the pairs are reweighted to that share of clones.
+double weight_of_an_alarm(const Confusion& counts, double clone_share) {
+  const double others = counts.fp + counts.tn;
+  return others == 0 ? 1 : (1 - clone_share) / others * (counts.tp + counts.fn) / clone_share;
+}
+
 Json figures_with_counts(const Confusion& counts) {
   Json json = {{"pairs", static_cast<uint64_t>(counts.tp + counts.fp + counts.fn + counts.tn)},
                {"clones", static_cast<uint64_t>(counts.tp + counts.fn)}};
@@ -67,19 +75,39 @@ Json intervals(const ScoredPairs& scored, double threshold, std::optional<double
   for (Confusion& counts : resamples) {
     if (clone_share) counts = counts.at_clone_share(*clone_share);
   }
-  // A resample in which a figure has no denominator says nothing about it.
-  const auto of = [&](double (Confusion::*figure)() const, const auto& is_defined) {
+  const Confusion seen = measure(scored, threshold).confusion();
+  const double alarm_weight = clone_share ? weight_of_an_alarm(seen, *clone_share) : 1;
+  // Each figure follows from the share of right answers among some of the pairs: the clones, the
+  // reported ones, or both.
+  const auto of = [&](Figure figure, const auto& is_defined, bool of_clones, bool of_reported) {
+    // A resample in which a figure has no denominator says nothing about it.
     std::vector<Confusion> defined;
     std::ranges::copy_if(resamples, std::back_inserter(defined), is_defined);
-    return defined.empty() ? Json() : Json(interval(defined, figure));
+    if (defined.empty()) return Json();
+    auto [low, high] = interval(defined, figure);
+    const double hidden = hidden_share(count_independent(scored.pairs, [&](size_t i) {
+      return (of_clones && scored.pairs[i].clone) ||
+             (of_reported && is_reported(scored.scores[i], threshold));
+    }));
+    // No end is more certain than that of a result with no mistake, or with nothing else.
+    const auto reach = [&](const Confusion& flawless, const Confusion& hopeless) {
+      low = std::min(low, (flawless.*figure)());
+      high = std::max(high, (hopeless.*figure)());
+    };
+    if (of_clones) reach({.tp = 1 - hidden, .fn = hidden}, {.tp = hidden, .fn = 1 - hidden});
+    if (of_reported) {
+      reach({.tp = 1 - hidden, .fp = hidden * alarm_weight},
+            {.tp = hidden, .fp = (1 - hidden) * alarm_weight});
+    }
+    return Json::array({low, high});
   };
   const auto has_clones = [](const Confusion& c) { return c.tp + c.fn > 0; };
   const auto has_both = [&](const Confusion& c) { return has_clones(c) && c.fp + c.tn > 0; };
   const auto reports = [&](const Confusion& c) { return has_both(c) && c.tp + c.fp > 0; };
   return {{"level", kIntervalLevel},
-          {"precision", of(&Confusion::precision, reports)},
-          {"recall", of(&Confusion::recall, has_clones)},
-          {"f1", of(&Confusion::f1, has_both)}};
+          {"precision", of(&Confusion::precision, reports, false, true)},
+          {"recall", of(&Confusion::recall, has_clones, true, false)},
+          {"f1", of(&Confusion::f1, has_both, true, true)}};
 }
 
 Json pr_curve(const ScoredPairs& scored) {

@@ -7,6 +7,7 @@
 #include "eval/class_pairs.h"
 #include "eval/judge.h"
 #include "eval/loaded_model.h"
+#include "eval/score_files.h"
 
 namespace magnet {
 namespace {
@@ -52,7 +53,8 @@ Report evaluate(const EvalRequest& request, World& world) {
   }
   const SplitRoles roles = choose_roles(request, file.provenance(), data);
   std::vector<std::filesystem::path> in_use = {file.path(), request.data / "manifest.json"};
-  for (const auto& output : {request.predictions, request.scores, request.embeddings}) {
+  for (const auto& output :
+       {request.details, request.predictions, request.scores, request.embeddings}) {
     require_place_for(output, in_use);
     in_use.push_back(output);
   }
@@ -75,6 +77,7 @@ Report evaluate(const EvalRequest& request, World& world) {
       request.embeddings.empty() ? nullptr : &judge.embeddings(split.name);
   runtime.finish_collectives();
   if (runtime.is_first()) {
+    if (!request.details.empty()) write_details(request.details, data, scored, threshold);
     if (!request.predictions.empty())
       write_predictions(request.predictions, data, scored, threshold);
     if (!request.scores.empty()) write_scores(request.scores, data, scored);

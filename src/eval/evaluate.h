@@ -19,6 +19,7 @@ struct EvalRequest {
   std::optional<double> threshold;
   std::string tune_on;
   std::string train_split;  // empty for the model's own
+  std::filesystem::path details;
   std::filesystem::path predictions;
   std::filesystem::path scores;
   std::filesystem::path embeddings;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "eval/analysis.h"
+#include "eval/benchmark.h"
 #include "eval/class_pairs.h"
 
 namespace magnet {
@@ -59,6 +60,7 @@ Report Judge::report(const std::string& split, double threshold) {
   if (scored.pairs.empty()) return report;
   Json& more = report.analysis;
   if (data.split(split).pairs == 0) more["pairs_drawn_from_classes"] = true;
+  if (is_bigclonebench_test(data, scored.pairs)) more["benchmark"] = kBigCloneBenchTest;
   const bool has_both = counts.tp + counts.fn > 0 && counts.fp + counts.tn > 0;
   if (analysis_.clone_share > 0)
     more["at_clone_share"] = has_both ? at_clone_share(split, threshold) : Json();

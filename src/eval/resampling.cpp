@@ -1,7 +1,9 @@
 #include "eval/resampling.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/random.h"
 
@@ -64,9 +66,30 @@ std::array<double, 2> interval(const std::vector<Confusion>& resamples,
                                const std::function<double(const Confusion&)>& statistic) {
   std::vector<double> values(resamples.size());
   std::ranges::transform(resamples, values.begin(), statistic);
+  return interval(std::move(values));
+}
+
+std::array<double, 2> interval(std::vector<double> values) {
   std::ranges::sort(values);
   const auto tail = static_cast<size_t>((1 - kIntervalLevel) / 2 * values.size());
   return {values[tail], values[values.size() - 1 - tail]};
+}
+
+size_t count_independent(const std::vector<Pair>& pairs,
+                         const std::function<bool(size_t)>& is_chosen) {
+  std::unordered_set<uint32_t> taken;
+  size_t count = 0;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (!is_chosen(i) || taken.contains(pairs[i].a) || taken.contains(pairs[i].b)) continue;
+    taken.insert({pairs[i].a, pairs[i].b});
+    ++count;
+  }
+  return count;
+}
+
+double hidden_share(size_t independent_pairs) {
+  if (independent_pairs == 0) return 1;
+  return 1 - std::pow((1 - kIntervalLevel) / 2, 1 / static_cast<double>(independent_pairs));
 }
 
 }  // namespace magnet

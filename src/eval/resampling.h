@@ -20,4 +20,16 @@ std::vector<Confusion> resample_fragments(const ScoredPairs& scored, double thre
 std::array<double, 2> interval(const std::vector<Confusion>& resamples,
                                const std::function<double(const Confusion&)>& statistic);
 
+// The same, of values.
+std::array<double, 2> interval(std::vector<double> values);
+
+// How many of the chosen pairs, taken in order, share no fragment with one taken earlier. They go
+// right or wrong independently. `is_chosen` is given a pair's index.
+size_t count_independent(const std::vector<Pair>& pairs,
+                         const std::function<bool(size_t)>& is_chosen);
+
+// The share of mistakes that can hide behind so many independent pairs without one: the far end of
+// Clopper and Pearson's interval. No resample can show a mistake that the pairs lack.
+double hidden_share(size_t independent_pairs);
+
 }  // namespace magnet

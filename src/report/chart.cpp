@@ -16,6 +16,7 @@ constexpr double kLeft = 52, kRight = kWidth - 18, kTop = 10, kBottom = kHeight 
 constexpr size_t kMostLinePoints = 600;
 constexpr size_t kMostMarkedPoints = 40;
 constexpr double kLetterWidth = 6.5;
+constexpr size_t kInks = 8;  // in the page's style
 
 struct Range {
   double low = std::numeric_limits<double>::infinity();
@@ -164,10 +165,10 @@ std::string Chart::to_html() const {
   std::string legend;
   for (size_t number = 0; number < series.size(); ++number) {
     if (series[number].points.empty()) continue;
-    svg += fmt::format(R"(<g class="series s{}">{}</g>)", number, marks(*this, number, x, y));
+    const size_t ink = number % kInks;
+    svg += fmt::format(R"(<g class="series s{}">{}</g>)", ink, marks(*this, number, x, y));
     if (series.size() == 1) continue;
-    legend +=
-        fmt::format(R"( <span class="key s{}">{}</span>)", number, escaped(series[number].name));
+    legend += fmt::format(R"( <span class="key s{}">{}</span>)", ink, escaped(series[number].name));
   }
   if (threshold) {
     svg += fmt::format(R"(<path class="rule" d="M{:.1f} {}V{}"/>)", x(*threshold), kTop, kBottom);

@@ -23,6 +23,8 @@ h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid var(--faint);
 figure { margin: 0; }
 svg text { font-size: 12px; fill: currentColor; }
 .s0 { --ink: #0072b2; } .s1 { --ink: #e69f00; } .s2 { --ink: #009e73; }
+.s3 { --ink: #cc79a7; } .s4 { --ink: #56b4e9; } .s5 { --ink: #d55e00; }
+.s6 { --ink: #f0e442; } .s7 { --ink: currentColor; }
 .series { fill: var(--ink); }
 .line { fill: none; stroke: var(--ink); stroke-width: 2; stroke-linejoin: round; }
 .area { fill-opacity: .35; stroke: var(--ink); }

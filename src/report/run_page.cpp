@@ -3,10 +3,13 @@
 #include <array>
 #include <numeric>
 
+#include "base/settings.h"
+#include "eval/benchmark.h"
 #include "eval/tables.h"
 #include "graphs/clone_type.h"
 #include "report/pages.h"
 #include "report/run_files.h"
+#include "report/series.h"
 #include "train/run_folder.h"
 
 namespace magnet::report {
@@ -14,14 +17,6 @@ namespace {
 
 // The MAGNET paper's Table III, on BigCloneBench. Its ST3 includes VST3.
 constexpr std::array<double, kCloneTypeNames.size()> kPaperRecall = {1, 1, 1, 1, 1, 0.97};
-
-Series over_steps(const std::string& name, const std::vector<Json>& rows, const char* key) {
-  Series series{name};
-  for (const Json& row : rows) {
-    if (row.at(key).is_number()) series.points.push_back({row.at("step"), row[key]});
-  }
-  return series;
-}
 
 Chart step_time_chart(const std::vector<Json>& steps) {
   Chart chart{"Milliseconds of a step, on the first rank", "", Mark::bars, {{"time"}}};
@@ -67,36 +62,34 @@ void add_training(Page& page, const std::vector<Json>& steps,
                    step_time_chart(steps)});
 }
 
-Table types_table(const Json& result) {
-  Table table{"types", "Recall by clone type", {"type", "clones", "found", "recall", "paper"}};
+Table types_table(const Json& result, bool with_paper) {
+  Table table{"types", "Recall by clone type", {"type", "clones", "found", "recall"}};
+  if (with_paper) table.columns.emplace_back("paper");
   for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
     const Json& type = result.at("by_type").at(kCloneTypeNames[i]);
-    table.rows.push_back({kCloneTypeNames[i], type.at("pairs"), type.at("found"), type.at("recall"),
-                          kPaperRecall[i]});
+    table.rows.push_back(
+        {kCloneTypeNames[i], type.at("pairs"), type.at("found"), type.at("recall")});
+    if (with_paper) table.rows.back().emplace_back(kPaperRecall[i]);
   }
   return table;
 }
 
-Chart types_chart(const Json& result) {
-  Chart chart{"Recall by clone type", "", Mark::bars, {{"this model"}, {"paper"}}};
-  for (size_t i = 0; i < kCloneTypeNames.size(); ++i) {
-    const Json& recall = result.at("by_type").at(kCloneTypeNames[i]).at("recall");
-    const auto place = static_cast<double>(i);
-    if (recall.is_number()) chart.series[0].points.push_back({place, recall});
-    chart.series[1].points.push_back({place, kPaperRecall[i]});
-    chart.categories.emplace_back(kCloneTypeNames[i]);
-  }
+Chart types_chart(const Json& result, bool with_paper) {
+  Chart chart{"Recall by clone type", "", Mark::bars, {recall_by_type("this model", result)}};
+  chart.categories.assign(kCloneTypeNames.begin(), kCloneTypeNames.end());
+  if (!with_paper) return chart;
+  Series& paper = chart.series.emplace_back(Series{"paper"});
+  for (size_t i = 0; i < kPaperRecall.size(); ++i)
+    paper.points.push_back({static_cast<double>(i), kPaperRecall[i]});
   return chart;
 }
 
 Chart pr_chart(const Json& result) {
-  Chart chart{
-      "Precision against recall", "recall", Mark::line, {{"any threshold"}, {"the model's"}}};
-  if (result.value("pr_curve", Json()).is_null()) return chart;
-  const Json& curve = result["pr_curve"];
-  for (size_t i = 0; i < curve.at("recall").size(); ++i)
-    chart.series[0].points.push_back({curve["recall"][i], curve.at("precision").at(i)});
-  if (!result.at("precision").is_null()) {
+  Chart chart{"Precision against recall",
+              "recall",
+              Mark::line,
+              {precision_against_recall("any threshold", result), {"the model's"}}};
+  if (!chart.is_empty() && !result.at("precision").is_null()) {
     chart.series[1].points.push_back({result.at("recall"), result.at("precision")});
   }
   return chart;
@@ -122,18 +115,23 @@ Chart histogram_chart(const Json& result) {
   return chart;
 }
 
-void add_result(Page& page, const std::string& heading, const Json& result) {
+void add_result(Page& page, const std::string& heading, const Json& result, bool with_paper) {
   const auto text = [&](const char* key) { return cell_text(result.at(key)); };
   page.add_heading(heading);
-  page.add_paragraph(fmt::format(
-      "F1 {}, precision {} and recall {} on {} pairs, at threshold {}. {}The paper's figures are "
-      "for "
-      "the full BigCloneBench test list, and its ST3 includes VST3.",
-      text("f1"), text("precision"), text("recall"), text("pairs"), text("threshold"),
-      result.at("not_scored") == 0 ? "" : text("not_scored") + " more pairs were not scored. "));
-  page.add_charts({types_chart(result), pr_chart(result), histogram_chart(result)});
+  std::string summary =
+      fmt::format("F1 {}, precision {} and recall {} on {} pairs, at threshold {}.", text("f1"),
+                  text("precision"), text("recall"), text("pairs"), text("threshold"));
+  if (result.at("not_scored") != 0)
+    summary += fmt::format(" {} more pairs were not scored.", text("not_scored"));
+  if (with_paper) {
+    summary +=
+        " The MAGNET paper's figures are for the full BigCloneBench test list, and its ST3 "
+        "includes VST3.";
+  }
+  page.add_paragraph(summary);
+  page.add_charts({types_chart(result, with_paper), pr_chart(result), histogram_chart(result)});
   std::vector<Table> tables = analysis_tables(result);
-  tables.insert(tables.begin(), types_table(result));
+  tables.insert(tables.begin(), types_table(result, with_paper));
   for (Table& table : tables) table.name = text("split") + "-" + table.name;
   page.add_tables(tables);
 }
@@ -163,11 +161,17 @@ Page run_page(const std::filesystem::path& run) {
   add_training(page, read_rows(run / kMetricsFileName), validations);
 
   const Json results = read_object(run / kResultsFileName);
-  for (const auto& [split, result] : results.items()) add_result(page, "Split " + split, result);
+  const bool is_magnet =
+      last_value(read_yaml_settings(run / kConfigFileName), "model.name") == "magnet";
+  for (const auto& [split, result] : results.items()) {
+    add_result(page, "Split " + split, result,
+               is_magnet && result.value("benchmark", "") == kBigCloneBenchTest);
+  }
   const auto best = std::find_if(validations.rbegin(), validations.rend(),
                                  [](const Json& row) { return row.at("best").get<bool>(); });
   if (results.empty() && best != validations.rend()) {
-    add_result(page, "The best validation, at step " + cell_text(best->at("step")), *best);
+    add_result(page, "The best validation, at step " + cell_text(best->at("step")), *best,
+               /*with_paper=*/false);
   }
   const Json mistakes = read_object(run / kMistakesFileName);
   for (const auto& [split, kinds] : mistakes.items()) {

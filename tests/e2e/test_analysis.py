@@ -1,6 +1,7 @@
 """What evaluation reports beside the counts."""
 
 import csv
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -45,6 +46,30 @@ def test_the_figures_follow_from_the_scores(run, example_data, tmp_path):
     assert result["baselines"]["always_clone"]["precision"] == pytest.approx(clones.mean())
 
 
+def test_the_details_hold_everything_about_each_pair(run, example_data, tmp_path):
+    found = scores(run, example_data, tmp_path, "--brief")
+    result = magnet_json("eval", run, "--data", example_data, "--details", tmp_path / "pairs.csv")
+    rows, listed = (
+        list(csv.DictReader(path.read_text().splitlines()))
+        for path in (tmp_path / "pairs.csv", ROOT / "examples/corpus/test.csv")
+    )
+    assert [{key: row[key] for key in ("a", "b", "label")} for row in rows] == listed
+    assert [float(row["score"]) for row in rows] == found
+    outcomes = Counter(row["label"] + row["verdict"] for row in rows)
+    for outcome, count in {"11": "tp", "01": "fp", "10": "fn", "00": "tn"}.items():
+        assert outcomes[outcome] == result[count]
+    types = Counter(row["type"] for row in rows)
+    assert types.pop("") == result["fp"] + result["tn"]
+    assert types == {name: counts["pairs"] for name, counts in result["by_type"].items()}
+
+
+def test_only_bigclonebenchs_test_pairs_are_marked_as_that_benchmark(run, real_data, tmp_path):
+    magnet("preprocess", real_data / "bcb", "--out", tmp_path, "--semantic=none")
+    for split, mark in (("test", "bigclonebench-test"), ("valid", None)):
+        result = magnet_json("eval", run, "--data", tmp_path, "--split", split, "--brief")
+        assert result.get("benchmark") == mark
+
+
 def test_the_written_embeddings_are_those_of_the_baseline(run, example_data, tmp_path):
     result = magnet_json("eval", run, "--data", example_data, "--embeddings", tmp_path / "vectors")
     lines = (line.split("\t") for line in (tmp_path / "vectors").read_text().splitlines())
@@ -87,7 +112,8 @@ def test_clones_alone_give_recall_and_nothing_that_needs_other_pairs(run, tmp_pa
     magnet("preprocess", ROOT / "examples/corpus", "--out", tmp_path / "data", "--pairs", pairs)
     words = ("eval", run, "--data", tmp_path / "data", "--split=clones", "--threshold=-1")
     result = magnet_json(*words)
-    assert result["intervals"] == {"level": 0.95, "precision": None, "recall": [1, 1], "f1": None}
+    two_of_two = pytest.approx([0.025**0.5, 1])
+    assert result["intervals"] == dict(level=0.95, precision=None, recall=two_of_two, f1=None)
     assert result["average_precision"] is result["baselines"] is result["pr_curve"] is None
     assert "may not be what the model saw" in magnet(*words).stderr
 

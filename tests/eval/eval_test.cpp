@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -11,6 +12,7 @@
 #include "eval/analysis.h"
 #include "eval/baselines.h"
 #include "eval/embeddings.h"
+#include "eval/paired_test.h"
 #include "eval/resampling.h"
 #include "support/temporary_folder.h"
 
@@ -100,6 +102,104 @@ TEST(Resampling, IntervalsCoverTheTruthWhenErrorsBelongToFragments) {
   }
   // Resampling the pairs would give about ±0.02, and cover one time in five.
   EXPECT_GE(covered, 52);
+}
+
+// Pairs that share no fragment, of which the first `clones` are clones. All are judged right.
+Verdicts flawless(uint32_t clones, uint32_t others) {
+  Verdicts verdicts{.scored = {}, .threshold = 0.5};
+  for (uint32_t i = 0; i < clones + others; ++i) {
+    verdicts.scored.pairs.push_back({2 * i, 2 * i + 1, i < clones});
+    verdicts.scored.scores.push_back(i < clones ? 1 : 0);
+  }
+  return verdicts;
+}
+
+TEST(Resampling, AFlawlessResultHasClopperAndPearsonsInterval) {
+  const auto found = intervals(flawless(20, 40).scored, 0.5);
+  const double low = 0.83157;  // from the tables, for 20 of 20
+  EXPECT_NEAR(found["recall"][0].get<double>(), low, 1e-5);
+  EXPECT_NEAR(found["precision"][0].get<double>(), low, 1e-5);
+  EXPECT_NEAR(found["f1"][0].get<double>(), 2 * low / (1 + low), 1e-5);
+  EXPECT_EQ(found["f1"][1], 1);
+  // At a tenth, an alarm weighs as much as 4.5 clones.
+  EXPECT_NEAR(intervals(flawless(20, 40).scored, 0.5, 0.1)["precision"][0].get<double>(),
+              low / (low + 4.5 * (1 - low)), 1e-4);
+  EXPECT_NEAR(intervals(flawless(20, 40).scored, 2)["recall"][1].get<double>(), 1 - low, 1e-5);
+}
+
+TEST(Resampling, ManyPairsOfFewFragmentsProveNoMoreThanThoseFragments) {
+  ScoredPairs all;
+  for (uint32_t a = 0; a < 40; ++a) {
+    for (uint32_t b = 0; b < a; ++b) all.pairs.push_back({a, b, true});
+  }
+  all.scores.resize(all.pairs.size(), 1);
+  EXPECT_EQ(intervals(all, 0.5)["recall"], intervals(flawless(20, 0).scored, 0.5)["recall"]);
+}
+
+TEST(Resampling, IntervalsOfSmallGoodResultsCoverTheTruth) {
+  Random random(2);
+  int covered = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    ScoredPairs scored = flawless(20, 0).scored;
+    for (float& score : scored.scores) score = random.fraction() < 0.95 ? 1 : 0;
+    const auto ends = intervals(scored, 0.5)["recall"];
+    covered += ends[0] <= 0.95 && ends[1] >= 0.95 ? 1 : 0;
+  }
+  // A third of the trials have no mistake, and resampling alone would miss in all of those.
+  EXPECT_GE(covered, 190);
+}
+
+TEST(PairedTest, EqualVerdictsShowNoDifferenceAndDoNotRuleOneOut) {
+  const Difference none = paired_difference(flawless(20, 20), flawless(20, 20));
+  EXPECT_EQ(none.f1, 0);
+  EXPECT_EQ(none.p, 1);
+  EXPECT_NEAR(none.interval[0], -0.092, 1e-3);
+  EXPECT_NEAR(none.interval[1], 0.092, 1e-3);
+}
+
+TEST(PairedTest, FindsAGainThatTheSeparateIntervalsHide) {
+  Verdicts first = flawless(400, 400), other = first;
+  std::fill_n(first.scored.scores.begin(), 120, 0);
+  std::fill_n(other.scored.scores.begin(), 100, 0);
+  EXPECT_LT(intervals(other.scored, 0.5)["f1"][0], intervals(first.scored, 0.5)["f1"][1]);
+  const Difference gain = paired_difference(first, other);
+  EXPECT_NEAR(gain.f1, 600. / 700 - 560. / 680, 1e-12);
+  EXPECT_EQ(gain.gained, 20);
+  EXPECT_EQ(gain.lost, 0);
+  EXPECT_GT(gain.interval[0], 0);
+  EXPECT_LT(gain.p, 0.01);
+  EXPECT_EQ(paired_difference(other, first).p, gain.p);
+}
+
+TEST(PairedTest, SeldomTellsEquallyGoodDetectorsApartWhenErrorsBelongToFragments) {
+  Random random(4);
+  const auto detector = [&] {
+    std::vector<bool> known(40);
+    for (auto&& one : known) one = random.fraction() >= 0.1;
+    Verdicts verdicts{.scored = {}, .threshold = 0.5};
+    for (uint32_t a = 0; a < known.size(); ++a) {
+      for (uint32_t b = 0; b < a; ++b) {
+        verdicts.scored.pairs.push_back({a, b, true});
+        verdicts.scored.scores.push_back(known[a] && known[b] ? 1 : 0);
+      }
+    }
+    return verdicts;
+  };
+  int told_apart = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const Verdicts first = detector();
+    told_apart += paired_difference(first, detector()).p < 0.05 ? 1 : 0;
+  }
+  // Ten are expected, with a deviation of three. A test over pairs would be fooled by most trials.
+  EXPECT_LE(told_apart, 16);
+}
+
+TEST(PairedTest, HolmsCorrectionKeepsTheOrder) {
+  std::vector<Difference> three = {{.p = 0.04}, {.p = 0.01}, {.p = 0.03}};
+  correct_for_their_number(three);
+  EXPECT_DOUBLE_EQ(three[1].p, 0.03);
+  EXPECT_DOUBLE_EQ(three[2].p, 0.06);
+  EXPECT_DOUBLE_EQ(three[0].p, 0.06);
 }
 
 class OnClasses : public testing::Test {

@@ -1,0 +1,1 @@
+magnet_test(api SOURCES api_test.cpp LINKS magnet::magnet)
