@@ -1,134 +1,168 @@
-"""Plants clones of each type in a copy of a Java tree, and counts those that a scan reports.
+"""Plants clones of each type in a copy of a tree, for `scanning.peers` to search.
 
-    python -m scanning.planted TREE [--model MODEL] [--bcb FOLDER]
+    python -m scanning.planted TREE OUT --language java --leetcode FOLDER
 
-Each is a changed copy of a random function, in a file of its own. Those of type 3 also have half of
-their variables renamed. No rule writes a clone of type 4, so those are test clones of --bcb.
+Up to MT3, each is a changed copy of a random function, in a file of its own. Those of type 3 also
+have half of their variables renamed. No rule writes a clone of type 4, so those are two people's
+solutions of one LeetCode problem, each a single function. The names that the site dictates are
+replaced by random ones from the tree.
 """
 
 import argparse
+import csv
 import json
 import random
 import shutil
 import tempfile
 from collections import defaultdict
-from itertools import pairwise
+from dataclasses import astuple, dataclass
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import h5py
 
 from scanning import mutations
-from scanning.scans import Place, functions_of, scan
+from scanning.mutations import DIALECTS, Dialect
+from scanning.scans import TYPES, Place, functions_of
 from throughput import program
-from throughput.tables import table
 
-TYPES = ["T1", "T2", "VST3", "ST3", "MT3", "T4"]
 PLANTED = "zz_planted"
-TRIES = 40  # for each that is wanted: few edits give the type VST3
-
-Clone = tuple[Place | str, str]  # of a function in the tree, or of code that is planted too
-
-
-def mutants(tree: Path, functions: list[Place], count: int) -> list[Clone]:
-    draw = random.Random(0)
-    originals = draw.sample(functions, min(len(functions), TRIES * count))
-    codes = [mutations.without_comments(place.code(tree)) for place in originals]
-    names = sorted(
-        {name for code in codes for name in mutations.DECLARED.findall(code)} - mutations.NOT_NAMES
-    )
-    split = [code.split("\n") for code in codes]
-    foreign = [lines[at] for lines in split for at in mutations.whole_statements(lines)]
-    clones: list[Clone] = []
-    for number, (place, code) in enumerate(zip(originals, codes, strict=True)):
-        if number < 1.1 * count:
-            copy = mutations.reformatted(code, draw)
-        elif number < 2.2 * count:
-            copy = mutations.renamed(code, draw, names)
-        else:
-            copy = mutations.edited(code, draw, foreign, draw.random() ** 2)
-            copy = mutations.renamed(copy, draw, names, 0.5)
-        clones.append((place, copy))
-    return clones
+TRIES = 14  # for each that is wanted: few edits give the types VST3 and MT3
+PAIRS_OF_A_PROBLEM = 4
 
 
-def labelled_clones(bcb: Path) -> list[Clone]:
-    """No function occurs twice, or its copies would be found by their hash."""
-    rows = map(json.loads, (bcb / "data.jsonl").read_text().splitlines())
-    code = {str(row["idx"]): row["func"] for row in rows}
-    clones: list[Clone] = []
-    for a, b, label in map(str.split, (bcb / "test.txt").read_text().splitlines()):
-        if label == "1" and a != b and a in code and b in code:
-            clones.append((code.pop(a), code.pop(b)))
-    return clones
+@dataclass(frozen=True)
+class Clone:
+    original: str
+    copy: str
+    source: Place | str  # where the original lies in the tree, or else the problem that both solve
 
 
-def by_type(tree: Path, clones: list[Clone], scratch: Path) -> dict[str, list[Clone]]:
-    """As `preprocess` types them. Both sides must parse, and have the minimum size."""
-    fragments = scratch / "source/fragments"
-    fragments.mkdir(parents=True)
-    for number, (original, copy) in enumerate(clones):
-        code = original.code(tree) if isinstance(original, Place) else original
-        (fragments / f"{number}a.java").write_text(code)
-        (fragments / f"{number}b.java").write_text(copy)
-    rows = [f"{number}a,{number}b,1\n" for number in range(len(clones))]
-    (scratch / "source/test.csv").write_text("".join(["a,b,label\n", *rows]))
-    program.run("preprocess", scratch / "source", "--out", scratch / "data", "--semantic", "none")
-    fit = {place.file.removesuffix(".java") for place in functions_of(fragments)}
-    fit -= {row["id"] for row in program.rows_of(scratch / "data/recovered.jsonl")}
+class Planter:
+    def __init__(self, tree: Path, dialect: Dialect, count: int, scratch: Path) -> None:
+        self.dialect, self.count, self.scratch = dialect, count, scratch
+        self.draw = random.Random(0)
+        functions = functions_of(tree, dialect.ending)
+        drawn = self.draw.sample(functions, min(len(functions), TRIES * count))
+        codes = {place: dialect.cleaned(place.code(tree)) for place in drawn}
+        self.originals = {place: code for place, code in codes.items() if code}
+        self.names = sorted(set().union(*map(dialect.own_names, self.originals.values())))
 
-    with h5py.File(scratch / "data/index.h5") as index:
-        text = index["id_bytes"][:].tobytes().decode()
-        ids = [text[start:end] for start, end in pairwise(index["id_offsets"][:])]
-    typed = defaultdict(list)
-    for path in sorted(scratch.glob("data/pairs-test-*.h5")):
-        with h5py.File(path) as shard:
-            listed = zip(shard["a"][:], shard["b"][:], shard["types"][:], strict=True)
-        for a, b, kind in listed:
-            clone = clones[int(ids[a][:-1])]
-            if {ids[a], ids[b]} <= fit and isinstance(clone[0], str) == (TYPES[kind] == "T4"):
-                typed[TYPES[kind]].append(clone)
-    return typed
+    def mutants(self) -> list[Clone]:
+        dialect, draw = self.dialect, self.draw
+        foreign = [
+            code.split("\n")[at].strip()
+            for code in self.originals.values()
+            for at in dialect.whole_statements(code)
+        ]
+        clones = []
+        for number, (place, code) in enumerate(self.originals.items()):
+            if number < 1.2 * self.count:
+                copy = dialect.reformatted(code, draw)
+            elif number < 2.4 * self.count:
+                copy = mutations.disguised(dialect, code, draw, self.names)
+            else:
+                # Light edits come first, and then the heavy ones that MT3 takes.
+                share = draw.random() ** 2 if number < 7 * self.count else draw.uniform(0.5, 1)
+                edited = mutations.edited(dialect, code, draw, foreign, share)
+                if dialect.cleaned(edited) is None:
+                    continue
+                copy = mutations.disguised(dialect, edited, draw, self.names, 0.5)
+            clones.append(Clone(code, copy, place))
+        return clones
 
+    def solutions(self, leetcode: Path, split: str) -> list[Clone]:
+        dialect, folder = self.dialect, self.scratch / "solutions"
+        with (leetcode / "splits.tsv").open() as table:
+            for row in csv.DictReader(table, delimiter="\t"):
+                problem = leetcode / dialect.name / row["problem"]
+                if row["split"] == split and problem.is_dir():
+                    shutil.copytree(problem, folder / problem.name)
+        by_file = defaultdict(list)
+        for place in functions_of(folder, dialect.ending, "--min-tokens=0", "--min-lines=0"):
+            by_file[place.file].append(place)
+        by_problem = defaultdict(list)
+        for file, [first, *others] in by_file.items():
+            code = dialect.cleaned(first.code(folder))
+            if code and all(other.end <= first.end for other in others):
+                dictated = dialect.names_in_head(code)
+                code = mutations.renamed(dialect, code, self.draw, dictated, self.names)
+                author = Path(file).stem.rpartition("_")[0]
+                by_problem[Path(file).parent.name].append((author, code))
+        clones = []
+        for name, solved in self.draw.sample(sorted(by_problem.items()), len(by_problem)):
+            pairs = [Clone(a, b, name) for (x, a), (y, b) in combinations(solved, 2) if x != y]
+            clones += self.draw.sample(pairs, min(len(pairs), PAIRS_OF_A_PROBLEM))
+        return clones
 
-def plant(tree: Path, name: str, code: str) -> Place:
-    (tree / PLANTED).mkdir(exist_ok=True)
-    (tree / PLANTED / f"{name}.java").write_text(f"class Planted {{\n{code.strip()}\n}}\n")
-    return Place(f"{PLANTED}/{name}.java", 2, 2 + code.strip().count("\n"))
+    def by_type(self, clones: list[Clone]) -> dict[str, list[Clone]]:
+        """As `preprocess` types them. Both sides must parse, and have the minimum size."""
+        source, data, ending = self.scratch / "source", self.scratch / "data", self.dialect.ending
+        (source / "fragments").mkdir(parents=True)
+        for number, clone in enumerate(clones):
+            (source / f"fragments/{number}a{ending}").write_text(clone.original + "\n")
+            (source / f"fragments/{number}b{ending}").write_text(clone.copy + "\n")
+        rows = [f"{number}a,{number}b,1\n" for number in range(len(clones))]
+        (source / "test.csv").write_text("".join(["a,b,label\n", *rows]))
+        program.run("preprocess", source, "--out", data, "--semantic", "none")
+        functions = functions_of(source / "fragments", ending)
+        fit = {place.file.removesuffix(ending) for place in functions if place.start == 1}
+        fit -= {row["id"] for row in program.rows_of(data / "recovered.jsonl")}
+
+        with h5py.File(data / "index.h5") as index:
+            text = index["id_bytes"][:].tobytes().decode()
+            ids = [text[start:end] for start, end in pairwise(index["id_offsets"][:])]
+        types = {}
+        for path in data.glob("pairs-test-*.h5"):
+            with h5py.File(path) as shard:
+                for a, b, kind in zip(shard["a"][:], shard["b"][:], shard["types"][:], strict=True):
+                    if {ids[a], ids[b]} <= fit:
+                        types[int(ids[a][:-1])] = TYPES[kind]
+        typed: dict[str, dict[Place | str, Clone]] = {kind: {} for kind in TYPES}
+        for number, kind in sorted(types.items()):
+            if isinstance(clones[number].source, str) == (kind == "T4"):
+                typed[kind].setdefault(clones[number].source, clones[number])
+        return {kind: list(found.values())[: self.count] for kind, found in typed.items()}
+
+    def plant(self, tree: Path, name: str, code: str) -> Place:
+        dialect, code = self.dialect, code.strip()
+        file = Path(PLANTED, name + dialect.ending)
+        (tree / PLANTED).mkdir(exist_ok=True)
+        (tree / file).write_text(dialect.head + code + dialect.foot)
+        start = 1 + dialect.head.count("\n")
+        return Place(str(file), start, start + code.count("\n"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
-    parser.add_argument("--bcb", type=Path, help="BigCloneBench in CodeXGLUE's layout")
+    parser.add_argument("out", type=Path, help="a new folder")
+    parser.add_argument("--language", choices=DIALECTS, default="java")
+    parser.add_argument("--leetcode", type=Path, help="as docs/public-data.md lays it out")
+    parser.add_argument("--split", default="test", help="of its problems")
     parser.add_argument("--count", type=int, default=200, help="of each type")
-    parser.add_argument("--ranks", type=int, default=1)
     args = parser.parse_args()
-    clones = mutants(args.tree, functions_of(args.tree), args.count)
-    clones += labelled_clones(args.bcb) if args.bcb else []
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        tree = shutil.copytree(args.tree, scratch / "tree")
-        wanted = defaultdict(list)
-        for kind, typed in by_type(tree, clones, scratch).items():
-            for number, (original, copy) in enumerate(typed[: args.count]):
-                name = f"{kind}_{number}"
-                first = (
-                    original if isinstance(original, Place) else plant(tree, f"{name}_", original)
-                )
-                wanted[kind].append(tuple(sorted([first, plant(tree, name, copy)])))
-        found = scan(args.model, tree, "--no-cache", ranks=args.ranks).pairs()
-    rows = [
-        {
-            "Type": kind,
-            "Planted": str(len(wanted[kind])),
-            "Found": str(sum(pair in found for pair in wanted[kind])),
-        }
-        for kind in TYPES
-    ]
-    print(table(rows))
+    if args.out.exists():
+        parser.error(f"{args.out} exists")
+    with tempfile.TemporaryDirectory() as scratch:
+        planter = Planter(args.tree, DIALECTS[args.language], args.count, Path(scratch))
+        clones = planter.mutants()
+        clones += planter.solutions(args.leetcode, args.split) if args.leetcode else []
+        typed = planter.by_type(clones)
+    tree = shutil.copytree(args.tree, args.out / "tree")
+    listed = []
+    for kind, some in typed.items():
+        print(f"{kind}: {len(some)}")
+        for number, clone in enumerate(some):
+            original = clone.source
+            if isinstance(original, str):
+                original = planter.plant(tree, f"{kind}_{number}_first", clone.original)
+            copy = planter.plant(tree, f"{kind}_{number}", clone.copy)
+            listed.append({"type": kind, "original": astuple(original), "copy": astuple(copy)})
+    record = {"language": args.language, "clones": listed}
+    (args.out / "planted.json").write_text(json.dumps(record))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Prints findings beyond T2, or blocks, at random and without scores, for someone to judge.
+"""Prints pairs of functions, or of blocks, at random and without scores, for someone to judge.
 
-python -m scanning.sample TREE [--model MODEL] [OPTION OF SCAN...]
+python -m scanning.sample TREE [--weak | --blocks] [OPTION OF SCAN...]
 """
 
 import argparse
@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from scanning.scans import place, scan
+from scanning.scans import TYPES, magnet, place
 
 MOST_FROM_ONE_FILE = 2
 
@@ -27,17 +27,18 @@ def draw_spread_out(pairs: list[Any], count: int, draw: random.Random) -> list[A
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
     parser.add_argument("--blocks", action="store_true")
+    parser.add_argument("--weak", action="store_true", help="only MT3 and T4")
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args, options = parser.parse_known_args()
-    pairs = scan(args.model, args.tree, *options).report["pairs"]
+    pairs = magnet("scan", args.tree, *options).report()["pairs"]
     if args.blocks:
         pairs = [pair for pair in pairs if pair["kind"] == "block"]
     else:
-        pairs = [pair for pair in pairs if pair["type"] not in ("T1", "T2")]
+        types = ("MT3", "T4") if args.weak else TYPES
+        pairs = [pair for pair in pairs if pair["kind"] == "function" and pair["type"] in types]
     drawn = draw_spread_out(pairs, args.count, random.Random(args.seed))
     for number, pair in enumerate(drawn, 1):
         print(f"==== {number} of {len(pairs)}: {pair['type']}")

@@ -1,14 +1,17 @@
-"""Runs `magnet scan`, and reads what it finds."""
+"""Runs `magnet scan` and its peers, and reads what they find."""
 
 import json
-import shutil
+import os
+import subprocess
 import tempfile
-import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from throughput import program
+
+TYPES = ["T1", "T2", "VST3", "ST3", "MT3", "T4"]
 
 
 @dataclass(frozen=True, order=True)
@@ -23,31 +26,52 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Scan:
-    report: dict[str, Any]
-    seconds: float
+class Run:
+    output: str
+    seconds: float  # of the processor, which others on the machine disturb less than the clock's
     peak_bytes: int
 
-    def pairs(self) -> dict[tuple[Place, Place], str]:
-        """With their types."""
-        return {(place(pair["a"]), place(pair["b"])): pair["type"] for pair in self.report["pairs"]}
+    def report(self) -> dict[str, Any]:
+        return dict(json.loads(self.output))
+
+    def costs(self) -> dict[str, str]:
+        return {"Seconds": f"{self.seconds:.1f}", "MiB": str(self.peak_bytes >> 20)}
+
+
+def on_one_core(words: Iterable[object]) -> Run:
+    command = [str(word) for word in words]
+    core = {max(os.sched_getaffinity(0))}
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(
+            command, stdout=output, stderr=log, preexec_fn=lambda: os.sched_setaffinity(0, core)
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        log.seek(0)
+        if process.returncode != 0:
+            raise SystemExit(f"{log.read()}error: {command[0]} ended with {process.returncode}")
+        return Run(output.read(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+
+
+def magnet(*words: object) -> Run:
+    return on_one_core(program.command([*words, "--json"]))
 
 
 def place(side: dict[str, Any]) -> Place:
     return Place(side["file"], side["start"], side["end"])
 
 
-def scan(model: Path | None, *words: object, ranks: int = 1) -> Scan:
-    words += ("--model", model) if model else ()
-    start = time.perf_counter()
-    finished = program.run("scan", *words, "--json", ranks=ranks)
-    seconds = time.perf_counter() - start
-    return Scan(json.loads(finished.output), seconds, finished.host_bytes or 0)
+def pairs_of(scan: Run) -> dict[frozenset[Place], str]:
+    """Those of whole functions, with their types."""
+    pairs = [pair for pair in scan.report()["pairs"] if pair["kind"] == "function"]
+    return {frozenset(map(place, (pair["a"], pair["b"]))): pair["type"] for pair in pairs}
 
 
-def functions_of(tree: Path) -> list[Place]:
-    """Those of the minimum size: each is an exact clone of itself in a copy of the tree."""
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = shutil.copytree(tree, Path(scratch, "copy"))
-        found = scan(None, tree, copy, "--weakest", "T1", "--no-blocks", "--no-cache")
-    return sorted({a for a, _ in found.pairs()})
+def functions_of(tree: Path, ending: str, *options: str) -> list[Place]:
+    """Those of the minimum size, outer ones first. A search for any code lists them all."""
+    with tempfile.NamedTemporaryFile("w", suffix=ending) as query:
+        print("def f(): pass" if ending == ".py" else "void f() {}", file=query, flush=True)
+        every = ("--no-model", "--no-cache", f"--top={1 << 30}")
+        found = magnet("search", query.name, tree, *every, *options).report()["matches"]
+    return sorted(map(place, found), key=lambda one: (one.file, one.start, -one.end))

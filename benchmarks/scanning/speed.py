@@ -1,6 +1,6 @@
-"""Times scans of a Java tree: of a tenth of it, whole, after one file changes, and by the index.
+"""Times scans of a Java tree on one core: of a tenth of it, of all, and after one edit.
 
-python -m scanning.speed TREE [--model MODEL]
+python -m scanning.speed TREE [OPTION OF SCAN...]
 """
 
 import argparse
@@ -9,21 +9,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from scanning.scans import Scan, place, scan
+from scanning.scans import Place, Run, magnet, pairs_of
 from throughput.tables import table
 
 
-def row(name: str, run: Scan) -> dict[str, str]:
-    return {
-        "Scan": name,
-        "Files": str(run.report["files"]),
-        "Functions": str(run.report["functions"]),
-        "Compared": str(run.report["compared"]),
-        "Pairs scored": str(run.report["work"]["scored_pairs"]),
-        "Found": str(len(run.report["pairs"])),
-        "Seconds": f"{run.seconds:.1f}",
-        "MiB": str(run.peak_bytes >> 20),
-    }
+def row(name: str, run: Run) -> dict[str, str]:
+    report = run.report()
+    counts = {key: str(len(report[key])) for key in ("pairs", "groups") if key in report}
+    return {"run": name, "functions": str(report["compared"]), **counts, **run.costs()}
 
 
 def copy_a_tenth(tree: Path, copy: Path) -> Path:
@@ -35,8 +28,7 @@ def copy_a_tenth(tree: Path, copy: Path) -> Path:
     return copy
 
 
-def change_a_function(tree: Path, found: Scan) -> None:
-    function = place(found.report["pairs"][-1]["a"])
+def change(tree: Path, function: Place) -> None:
     path = tree / function.file
     lines = path.read_bytes().split(b"\n")
     lines.insert(function.end - 1, b"for (int added = 0; added < 3; added++) count(added);")
@@ -45,29 +37,33 @@ def change_a_function(tree: Path, found: Scan) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path)
     parser.add_argument("tree", type=Path)
-    parser.add_argument("--ranks", type=int, default=1)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        tenth = copy_a_tenth(args.tree, Path(scratch, "tenth"))
-        tree = shutil.copytree(args.tree, Path(scratch, "whole"))
-        cached = (args.model, tree, "--cache", Path(scratch, "cache"))
-        small = scan(args.model, tenth, "--cache", Path(scratch, "small"), ranks=args.ranks)
-        whole = scan(*cached, ranks=args.ranks)
-        change_a_function(tree, whole)
-        again = scan(*cached, ranks=args.ranks)
-        indexed = scan(*cached, "--exact-up-to", 0, ranks=args.ranks)
-    runs = {"A tenth": small, "Whole": whole, "One file changed": again, "By the index": indexed}
+    parser.add_argument("--index", action="store_true", help="also compare it with exact search")
+    args, options = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        tenth = copy_a_tenth(args.tree, scratch / "tenth")
+        tree = shutil.copytree(args.tree, scratch / "whole")
+        cached = (tree, "--cache", scratch / "cache", *options)
+        runs = {"A tenth": magnet("scan", tenth, "--cache", scratch / "small", *options)}
+        runs["Whole"] = magnet("scan", *cached)
+        function = max(map(min, pairs_of(runs["Whole"])))
+        runs["Search"] = magnet("search", f"{tree / function.file}:{function.start}", *cached)
+        (scratch / "Query.java").write_text(function.code(tree).replace("{", "{ start();", 1))
+        runs["Search for new code"] = magnet("search", scratch / "Query.java", *cached)
+        change(tree, function)
+        runs["After one edit"] = magnet("scan", *cached)
+        if args.index:
+            runs["By the index"] = magnet("scan", *cached, "--exact-up-to=0")
     print(table([row(name, run) for name, run in runs.items()]))
-    growth = whole.report["compared"] / small.report["compared"]
-    print(
-        f"\n{growth:.1f} times the functions take {whole.seconds / small.seconds:.1f} times as long"
-    )
-    exact = {pair for pair, kind in again.pairs().items() if kind not in ("T1", "T2")}
-    print(
-        f"The index finds {len(exact & indexed.pairs().keys())} of the {len(exact)} pairs beyond T2"
-    )
+    growth = runs["Whole"].report()["compared"] / runs["A tenth"].report()["compared"]
+    slowing = runs["Whole"].seconds / runs["A tenth"].seconds
+    print(f"\n{growth:.1f} times the functions take {slowing:.1f} times as long")
+    if args.index:
+        found = pairs_of(runs["After one edit"])
+        exact = {pair for pair, kind in found.items() if kind not in ("T1", "T2")}
+        kept = exact & pairs_of(runs["By the index"]).keys()
+        print(f"The index finds {len(kept)} of the {len(exact)} pairs beyond T2")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@
 #include "base/program_files.h"
 #include "base/stop.h"
 #include "cli/program.h"
+#include "cli/search_cache.h"
 #include "cli/stored_answers.h"
 #include "dist/launcher.h"
 
@@ -45,5 +46,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   // If the text cannot be written, the whole program says so.
   const std::string_view answer = stored_answer({argv + 1, argv + argc});
   if (!answer.empty() && std::cout << answer << std::flush) return 0;
+  if (argc > 1 && std::string_view(argv[1]) == "search" && answer_search_from_cache(argc, argv))
+    return 0;
   return become_whole_program(argv);
 }

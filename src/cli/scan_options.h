@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/log.h"
@@ -35,15 +37,16 @@ inline constexpr const char* kTreeOptionsFileName = ".magnet.yaml";
 
 // A tree may be a stranger's, so its file cannot name a file to write, or follow links out of it.
 inline constexpr auto kTreeOptionKeys = std::to_array<std::string_view>(
-    {"model",           "exclude",   "read-all",       "encoding",     "min-tokens",
-     "min-lines",       "no-blocks", "max-bytes",      "max-nodes",    "neighbours",
-     "exact-up-to",     "threshold", "weak-threshold", "cosine-slack", "weakest",
-     "pairs-per-match", "top",       "exit-code",      "baseline",     "max-duplication"});
+    {"model",     "no-model",       "exclude",        "read-all",  "encoding",        "min-tokens",
+     "min-lines", "no-blocks",      "max-bytes",      "max-nodes", "neighbours",      "exact-up-to",
+     "threshold", "weak-threshold", "cosine-slack",   "weakest",   "pairs-per-match", "top",
+     "exit-code", "baseline",       "max-duplication"});
 
 struct TreeArguments {
   scan::Options options;
   std::filesystem::path options_file;
   double timeout_seconds = Watchdog::kDefaultSeconds;
+  bool no_model = false;
   bool no_cache = false;
 };
 
@@ -57,7 +60,8 @@ void add_count(CLI::App& command, const char* option, Number& count, int64_t lea
 
 inline void add_tree_options(CLI::App& command, TreeArguments& arguments) {
   scan::Options& options = arguments.options;
-  command.add_option("--model", options.model, "A model file or a run folder");
+  CLI::Option* model = command.add_option("--model", options.model, "A model file or a run folder");
+  command.add_flag("--no-model", arguments.no_model, "Go by syntax alone")->excludes(model);
   command.add_option(
       "--options", arguments.options_file,
       fmt::format("A file of options; by default the tree's {}", kTreeOptionsFileName));
@@ -135,9 +139,19 @@ inline void settle_tree_arguments(CLI::App& command, TreeArguments& arguments,
                                   const std::filesystem::path& model = {}) {
   scan::Options& options = arguments.options;
   scan::check_trees(options.trees);
-  read_tree_options(command, arguments);
   if (!model.empty()) options.model = model;
-  if (options.model.empty()) options.model = default_model();
+  if (!model.empty() && arguments.no_model) {
+    throw InputError("{} is a model, and --no-model asks for none", model.string());
+  }
+  // The command line's choice of a model, or of none, stands against both keys of the file.
+  const std::pair asked(options.model, arguments.no_model);
+  read_tree_options(command, arguments);
+  if (!asked.first.empty() || asked.second) std::tie(options.model, arguments.no_model) = asked;
+  if (arguments.no_model) {
+    options.model.clear();
+  } else if (options.model.empty()) {
+    options.model = default_model();
+  }
   if (options.cache.empty() && !arguments.no_cache) {
     options.cache = scan::usual_cache_file(options.trees);
   }

@@ -1,73 +1,17 @@
 #include "scan/search.h"
 
-#include <iostream>
-
-#include "base/json_line.h"
 #include "cli/commands.h"
-#include "cli/scan_options.h"
-#include "scan/output.h"
+#include "cli/search_command.h"
 
 namespace magnet {
-namespace {
-
-struct SearchArguments : TreeArguments {
-  std::string query;
-  std::filesystem::path tree;
-  size_t top = 10;
-  bool json = false;
-};
-
-void print_hits_json(const std::vector<scan::Hit>& hits, const scan::Result& read) {
-  using Json = nlohmann::ordered_json;
-  Json matches = Json::array();
-  for (const auto& [function, score] : hits) {
-    matches.push_back({{"file", function->file->path},
-                       {"start", function->stretch.start},
-                       {"end", function->stretch.end},
-                       {"name", function->name},
-                       {"score", score}});
-  }
-  std::cout << json_line({{"matches", std::move(matches)},
-                          {"compared", read.compared},
-                          {"model", read.model.empty() ? Json() : Json(read.model)},
-                          {"warnings", read.warnings}});
-}
-
-void run_search(CLI::App& command, SearchArguments& arguments, World& world) {
-  scan::Options& options = arguments.options;
-  options.trees = {arguments.tree};
-  settle_tree_arguments(command, arguments);
-  SourceOptions source;
-  source.encoding = options.encoding;
-  const scan::Snippet query = scan::read_snippet(arguments.query, source);
-  if (!query.warning.empty()) log_warning("{}", query.warning);
-  if (options.model.empty())
-    log_info("no model was named, so the scores go by syntax and names alone");
-  scan::Result read;
-  const std::vector<scan::Hit> hits = stoppably(world, arguments, [&] {
-    return scan::search_tree(query, arguments.top, options, world, read);
-  });
-  if (arguments.json) return print_hits_json(hits, read);
-  for (const auto& [function, score] : hits) {
-    std::cout << fmt::format("{:.3f}  {}\n", score, describe_place(read, *function));
-  }
-  std::cout << fmt::format("{} function(s) were compared.{}\n", read.compared,
-                           describe_left_out(read.inventory.left_out));
-}
-
-}  // namespace
 
 void add_search_command(CLI::App& app, World& world) {
-  const auto arguments = std::make_shared<SearchArguments>();
-  CLI::App* command = app.add_subcommand("search", "Find the functions that are most like one");
-  command->add_option("query", arguments->query, "FILE, or a function as FILE:NAME or FILE:LINE")
-      ->required();
-  command->add_option("tree", arguments->tree, "The folder to search")->required();
-  command->add_flag("--json", arguments->json, "Print JSON");
-  add_count(*command, "--top", arguments->top, 0, "Functions to show");
-  add_tree_options(*command, *arguments);
-  command->footer("Example: magnet search src/Io.java:copy src");
-  command->callback([command, arguments, &world] { run_search(*command, *arguments, world); });
+  add_search_command(app, [&world](const scan::Snippet& query, const SearchArguments& arguments,
+                                   scan::Result& read) {
+    return stoppably(world, arguments, [&] {
+      return scan::search_tree(query, arguments.top, arguments.options, world, read);
+    });
+  });
 }
 
 }  // namespace magnet

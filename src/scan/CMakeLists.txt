@@ -6,9 +6,15 @@ else()
   set(index magnet_no_index)
 endif()
 
-magnet_library(scan TORCH
-  SOURCES appraiser.cpp baseline.cpp blocks.cpp cache.cpp compare.cpp copies.cpp duplication.cpp excerpts.cpp findings.cpp
-          inventory.cpp likeness.cpp marks.cpp matches.cpp neighbours.cpp outline.cpp output.cpp
-          reader.cpp sarif.cpp scan.cpp search.cpp session.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
-  LINKS magnet_eval ${index}
+# All that needs no model. The program that users start has it too, to search a cache at once.
+magnet_library(scan_text
+  SOURCES baseline.cpp blocks.cpp cache.cpp copies.cpp duplication.cpp excerpts.cpp findings.cpp
+          inventory.cpp likeness.cpp mapped_file.cpp marks.cpp outline.cpp output.cpp ranking.cpp
+          sarif.cpp shape.cpp snippet.cpp source_tree.cpp wholes.cpp
+  LINKS magnet_data
   DEFINES MAGNET_VERSION="${PROJECT_VERSION}")
+
+magnet_library(scan TORCH
+  SOURCES appraiser.cpp candidates.cpp compare.cpp evidence.cpp matches.cpp neighbours.cpp
+          reader.cpp scan.cpp search.cpp session.cpp
+  LINKS magnet_scan_text magnet_eval ${index})

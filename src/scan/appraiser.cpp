@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "base/parallel_for.h"
 #include "base/progress.h"
@@ -52,9 +53,16 @@ bool Appraiser::reads(Language language) const {
 std::vector<std::span<const float>> Appraiser::embed(
     const std::vector<const Function*>& functions) {
   std::vector<const Function*> missing = functions;
-  std::erase_if(missing, [&](const Function* one) { return cache_.vectors.contains(one->key()); });
-  draw(missing);
-  in_portions(missing, kEmbeddedAtOnce, [&](auto portion) { add_vectors(portion); });
+  std::unordered_set<uint64_t> listed;
+  std::erase_if(missing, [&](const Function* one) {
+    return cache_.vectors.contains(one->key()) || !listed.insert(one->key()).second;
+  });
+  // A model that matches pairs will need the graphs again.
+  if (!scores_by_cosine()) draw(missing);
+  in_portions(missing, kEmbeddedAtOnce, [&](auto portion) {
+    draw({portion.begin(), portion.end()});
+    add_vectors(portion);
+  });
   std::vector<std::span<const float>> vectors;
   vectors.reserve(functions.size());
   for (const Function* function : functions)
@@ -91,6 +99,7 @@ void Appraiser::add_vectors(std::span<const Function* const> missing) {
 }
 
 std::vector<float> Appraiser::score(const std::vector<FunctionPair>& pairs) {
+  if (scores_by_cosine()) return cosines_of(pairs);
   std::vector<FunctionPair> missing;
   std::vector<const Function*> named;
   for (const FunctionPair& pair : pairs) {
@@ -106,6 +115,15 @@ std::vector<float> Appraiser::score(const std::vector<FunctionPair>& pairs) {
     scores.push_back(find_score(cache_.scores, in_key_order(pair))->score);
   }
   return scores;
+}
+
+std::vector<float> Appraiser::cosines_of(const std::vector<FunctionPair>& pairs) const {
+  std::vector<float> cosines;
+  cosines.reserve(pairs.size());
+  for (const auto& [a, b] : pairs) {
+    cosines.push_back(cosine_of(cache_.vectors.at(a->key()), cache_.vectors.at(b->key())));
+  }
+  return cosines;
 }
 
 void Appraiser::add_scores(std::span<const FunctionPair> missing) {

@@ -20,6 +20,7 @@ class Appraiser {
       : model_(model), scoring_(scoring), cache_(cache) {}
 
   bool has_embedding() const { return model_.detector.config->has_embedding(); }
+  bool scores_by_cosine() const { return !model_.detector.model->matches(); }
   bool reads(Language language) const;
 
   // A vector of length one for each, or an empty one for a function that has no graphs. If the
@@ -34,6 +35,7 @@ class Appraiser {
 
  private:
   void add_vectors(std::span<const Function* const> missing);
+  std::vector<float> cosines_of(const std::vector<FunctionPair>& pairs) const;
   void add_scores(std::span<const FunctionPair> missing);
   // Gives `graphs_` these functions' graphs, unless it has them.
   void draw(std::vector<const Function*> functions);

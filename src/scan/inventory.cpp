@@ -6,34 +6,43 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "base/parallel_for.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "dist/activity.h"
+#include "graphs/source_file.h"
 
 namespace magnet::scan {
 namespace {
 
-// Returns the file's key, under which `fresh` gets it unless `known` has it.
-uint64_t read_source(const SourceFile& file, const Options& options, const Cache& known,
-                     Cache& fresh, std::mutex& adding, uint64_t& is_not_utf8) {
-  const Language language = *language_of(file.path);
-  Outline outline{{ParseStatus::unparsable, {}, {}}};
-  uint64_t key = 0;
+struct FileText {
+  uint64_t key = 0;  // of its outline in a cache
+  std::string source = {};
+  std::string fault = {};  // why it cannot be read
+};
+
+FileText text_of_file(const SourceFile& file, const Options& options) try {
+  std::string source = read_tree_file(options.trees[file.tree] / file.path, options.encoding);
+  const uint64_t key = hash_bytes(source, fmt::underlying(*language_of(file.path)));
+  return {key, std::move(source)};
+} catch (const InputError& fault) {
+  return {~hash_bytes(fault.what()), {}, fault.what()};
+}
+
+Outline outline_file(const SourceFile& file, const FileText& text) {
+  if (!text.fault.empty()) return {{ParseStatus::unparsable, text.fault, {}}};
   try {
-    const std::string source =
-        read_tree_file(options.trees[file.tree] / file.path, options.encoding);
-    is_not_utf8 = is_utf8(source) ? 0 : 1;
-    key = hash_bytes(source, fmt::underlying(language));
-    if (known.files.contains(key)) return key;
-    outline = outline_source(source, language);
+    Outline outline = outline_source(text.source, *language_of(file.path));
+    outline.is_utf8 = is_utf8(text.source);
+    return outline;
   } catch (const InputError& fault) {
-    outline.definitions.reason = fault.what();
-    key = ~hash_bytes(outline.definitions.reason);
+    return {{ParseStatus::unparsable, fault.what(), {}}};
   }
-  const std::scoped_lock lock(adding);
-  fresh.files[key] = std::move(outline);
-  return key;
+}
+
+bool is_to_be_read(const SourceFile& file) {
+  return file.fault.empty() && !file.is_ignored;
 }
 
 Function function_of(const ScannedFile& file, size_t index) {
@@ -88,41 +97,9 @@ void add_file(const SourceFile& file, const Outline& outline, const Options& opt
   inventory.scanned.push_back(std::move(scanned));
 }
 
-}  // namespace
-
-uint64_t Function::key() const {
-  return mix(definition->signature.exact_hash, fmt::underlying(language));
-}
-
-Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
-                         Communicator& ranks, size_t threads) {
-  std::vector<size_t> mine;
-  for (size_t i = ranks.rank(); i < files.size(); i += ranks.size()) {
-    if (files[i].fault.empty() && !files[i].is_ignored) mine.push_back(i);
-  }
-  std::vector<uint64_t> keys(files.size()), not_utf8(files.size());
-  Cache fresh;
-  std::mutex adding;
-  Progress progress(ranks.size() == 1 ? "files" : "files on rank 0:", mine.size());
-  try {
-    parallel_for(mine.size(), threads, [&](size_t task) {
-      const size_t i = mine[task];
-      keys[i] = read_source(files[i], options, cache, fresh, adding, not_utf8[i]);
-      note_progress();
-      progress.advance();
-    });
-    ranks.all_reduce(keys.data(), keys.size(), Element::int64);
-    ranks.all_reduce(not_utf8.data(), not_utf8.size(), Element::int64);
-    if (ranks.size() > 1) {
-      for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
-        fresh.files.merge(Cache::from_bytes(bytes).files);
-      }
-    }
-  } catch (const Stopped&) {
-    cache.files.merge(fresh.files);
-    throw;
-  }
-
+// Each file's key is in `fresh` or in `cache`, which is left with those alone.
+Inventory list_contents(const std::vector<SourceFile>& files, const std::vector<uint64_t>& keys,
+                        const Options& options, Cache fresh, Cache& cache) {
   Inventory inventory;
   LeftOut& left_out = inventory.left_out;
   auto earlier = std::exchange(cache.files, std::move(fresh.files));
@@ -151,10 +128,77 @@ Inventory take_inventory(const std::vector<SourceFile>& files, const Options& op
       ++left_out.generated_files;
       continue;
     }
-    if (not_utf8[i] != 0) inventory.not_utf8.push_back(&file);
+    if (!outline.is_utf8) inventory.not_utf8.push_back(&file);
     add_file(file, outline, options, inventory);
   }
   return inventory;
+}
+
+}  // namespace
+
+uint64_t Function::key() const {
+  return mix(definition->signature.exact_hash, fmt::underlying(language));
+}
+
+Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
+                         Communicator& ranks, size_t threads) {
+  std::vector<size_t> mine;
+  for (size_t i = ranks.rank(); i < files.size(); i += ranks.size()) {
+    if (is_to_be_read(files[i])) mine.push_back(i);
+  }
+  std::vector<uint64_t> keys(files.size());
+  Cache fresh;
+  std::mutex adding;
+  Progress progress(ranks.size() == 1 ? "files" : "files on rank 0:", mine.size());
+  try {
+    parallel_for(mine.size(), threads, [&](size_t task) {
+      const size_t i = mine[task];
+      const FileText text = text_of_file(files[i], options);
+      keys[i] = text.key;
+      if (!cache.files.contains(text.key)) {
+        Outline outline = outline_file(files[i], text);
+        const std::scoped_lock lock(adding);
+        fresh.files[text.key] = std::move(outline);
+      }
+      note_progress();
+      progress.advance();
+    });
+    ranks.all_reduce(keys.data(), keys.size(), Element::int64);
+    if (ranks.size() > 1) {
+      for (const std::string& bytes : all_gather_text(ranks, fresh.to_bytes())) {
+        fresh.files.merge(Cache::from_bytes(bytes).files);
+      }
+    }
+  } catch (const Stopped&) {
+    cache.files.merge(fresh.files);
+    throw;
+  }
+
+  return list_contents(files, keys, options, std::move(fresh), cache);
+}
+
+std::optional<Inventory> recall_inventory(const std::vector<SourceFile>& files,
+                                          const Options& options, Cache& cache) {
+  std::vector<uint64_t> keys(files.size());
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (!is_to_be_read(files[i])) continue;
+    keys[i] = text_of_file(files[i], options).key;
+    if (!cache.files.contains(keys[i])) return std::nullopt;
+  }
+  return list_contents(files, keys, options, {}, cache);
+}
+
+std::vector<std::string> warn_of_files(const Inventory& inventory) {
+  std::vector<std::string> warnings;
+  if (!inventory.not_utf8.empty()) {
+    warnings.push_back(
+        not_utf8_warning(inventory.not_utf8.front()->path, inventory.not_utf8.size()));
+  }
+  if (inventory.scanned.empty()) {
+    warnings.push_back(fmt::format("no {} file was read", source_language_titles()));
+  }
+  for (const std::string& warning : warnings) log_warning("{}", warning);
+  return warnings;
 }
 
 }  // namespace magnet::scan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -62,5 +63,12 @@ struct Inventory {
 // stops it, the cache has gained what this rank has parsed. A collective.
 Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,
                          Communicator& ranks, size_t threads);
+
+// The same for a process that works alone, or nothing if the cache lacks a file.
+std::optional<Inventory> recall_inventory(const std::vector<SourceFile>& files,
+                                          const Options& options, Cache& cache);
+
+// Logs and returns what a user should know of how the files were read.
+std::vector<std::string> warn_of_files(const Inventory& inventory);
 
 }  // namespace magnet::scan

@@ -51,4 +51,8 @@ struct Options {
   ScoringOptions scoring{.memory_mb = 1024};
 };
 
+inline bool runs_as_by_default(const RuntimeOptions& options) {
+  return options.device == "auto" && options.precision == "auto";
+}
+
 }  // namespace magnet::scan

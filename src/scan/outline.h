@@ -80,6 +80,7 @@ struct Outline {
   std::vector<std::string> scope_names = {};
   Marks marks = {};
   std::vector<uint32_t> code_lines = {};  // on which its tokens start, ascending
+  bool is_utf8 = true;
 
   std::span<const Step> steps_of(const Stretch& stretch) const {
     return std::span(steps).subspan(stretch.first_step, stretch.steps);

@@ -20,20 +20,16 @@ Thresholds choose_thresholds(const Options& options, double own) {
 
 std::vector<Match> match_sets(const std::vector<Copies>& sets, const Options& options,
                               Session& session, Result& result) {
-  std::vector<Notice>& skipped = result.inventory.skipped;
-  if (session.model == nullptr) {
-    if (options.weakest > CloneType::st3) {
-      log_warning("{}",
-                  result.warnings.emplace_back("no model was named, so this scan goes by syntax "
-                                               "alone: it finds exact, renamed and edited "
-                                               "copies, but no clones that are written differently "
-                                               "(MT3 and T4). --model names one"));
-    }
-    return find_plain_matches(sets, options, session.ranks, skipped);
+  if (session.model != nullptr) {
+    result.thresholds = choose_thresholds(options, session.model->threshold);
+  } else if (options.weakest > CloneType::st3) {
+    log_warning("{}",
+                result.warnings.emplace_back("no model was named, so this scan goes by syntax "
+                                             "alone: it finds exact, renamed and edited "
+                                             "copies, but no clones that are written differently "
+                                             "(MT3 and T4). --model names one"));
   }
-  result.thresholds = choose_thresholds(options, session.model->threshold);
-  return find_matches(sets, options, *result.thresholds, *session.appraiser, session.ranks,
-                      skipped);
+  return find_matches(sets, options, result.thresholds, session, result.inventory.skipped);
 }
 
 }  // namespace

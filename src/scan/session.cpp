@@ -9,12 +9,12 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/files.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "dist/activity.h"
-#include "graphs/source_file.h"
 #include "runtime/cpu.h"
+#include "scan/mapped_file.h"
 #include "scan/reader.h"
 #include "scan/source_tree.h"
 
@@ -25,11 +25,7 @@ namespace {
 std::vector<SourceFile> agreed_sources(const Options& options, Communicator& ranks) {
   nlohmann::json listed = nlohmann::json::array();
   if (ranks.rank() == 0) {
-    const TreeListing listing = list_sources(options);
-    for (const std::string& pattern : listing.idle_excludes) {
-      log_warning("--exclude {:?} matches nothing", pattern);
-    }
-    for (const auto& [tree, path, fault, is_ignored] : listing.files) {
+    for (const auto& [tree, path, fault, is_ignored] : list_sources(options)) {
       listed.push_back({tree, path, fault, is_ignored});
     }
   }
@@ -42,14 +38,21 @@ std::vector<SourceFile> agreed_sources(const Options& options, Communicator& ran
   return files;
 }
 
-void forget_other_models(const ModelFile& file, const Runtime& runtime, Cache& cache) {
-  const Placement& placement = runtime.placement();
-  const uint64_t model = hash_bytes(
-      precision_name(placement.activations),
-      hash_bytes(read_file(file.path()), static_cast<uint64_t>(placement.device.type())));
-  if (std::exchange(cache.model, model) == model) return;
-  cache.vectors.clear();
-  cache.scores.clear();
+void forget_other_models(const ModelFile& file, const LoadedModel& loaded,
+                         const RuntimeOptions& options, Cache& cache) {
+  const Placement& placement = loaded.runtime.placement();
+  const uint64_t content = hash_bytes(MappedFile(file.path()).bytes());
+  const uint64_t model = hash_bytes(precision_name(placement.activations),
+                                    mix(content, static_cast<uint64_t>(placement.device.type())));
+  if (std::exchange(cache.model, model) != model) {
+    cache.vectors.clear();
+    cache.scores.clear();
+    cache.cosine_model_file = 0;
+  }
+  if (runs_as_by_default(options) && !loaded.detector.model->matches()) {
+    cache.cosine_model_file = content;
+    cache.cosine_languages = loaded.reading.languages;
+  }
 }
 
 void forget_absent_functions(const std::deque<Function>& present, Cache& cache) {
@@ -84,18 +87,6 @@ void warn_of_model(const LoadedModel& model, const Options& options, Result& res
   }
 }
 
-void warn_of_files(Result& result) {
-  const Inventory& inventory = result.inventory;
-  if (!inventory.not_utf8.empty()) {
-    log_warning("{}", result.warnings.emplace_back(not_utf8_warning(
-                          inventory.not_utf8.front()->path, inventory.not_utf8.size())));
-  }
-  if (inventory.scanned.empty()) {
-    log_warning("{}", result.warnings.emplace_back(
-                          fmt::format("no {} file was read", source_language_titles())));
-  }
-}
-
 }  // namespace
 
 void work_on_trees(const Options& options, World& world, Result& result,
@@ -112,20 +103,21 @@ void work_on_trees(const Options& options, World& world, Result& result,
   std::optional<Appraiser> appraiser;
   if (file) {
     model.emplace(*file, world, options.runtime);
-    forget_other_models(*file, model->runtime, result.cache);
+    forget_other_models(*file, *model, options.runtime, result.cache);
     appraiser.emplace(*model, options.scoring, result.cache);
   } else {
     share_out_cores(options.runtime, ranks);
   }
 
   Inventory& inventory = result.inventory;
+  Session session{ranks, result.cache, model ? &*model : nullptr,
+                  appraiser ? &*appraiser : nullptr};
   try {
     interruptibly(ranks, [&] {
       inventory = take_inventory(result.files, options, result.cache, ranks, at::get_num_threads());
       forget_absent_functions(inventory.functions, result.cache);
       if (model) warn_of_model(*model, options, result);
-      warn_of_files(result);
-      Session session{ranks, model ? &*model : nullptr, appraiser ? &*appraiser : nullptr};
+      std::ranges::move(warn_of_files(inventory), std::back_inserter(result.warnings));
       work(session);
     });
   } catch (const Stopped&) {
@@ -137,9 +129,9 @@ void work_on_trees(const Options& options, World& world, Result& result,
     result.scored = appraiser->scored();
     model->runtime.finish_collectives();
   }
-  if (ranks.rank() == 0 && inventory.parsed_files + result.embedded + result.scored > 0) {
-    save_cache(options.cache, result.cache);
-  }
+  const bool has_news =
+      session.has_new_neighbours || inventory.parsed_files + result.embedded + result.scored > 0;
+  if (ranks.rank() == 0 && has_news) save_cache(options.cache, result.cache);
 }
 
 }  // namespace magnet::scan

@@ -10,8 +10,10 @@ namespace magnet::scan {
 
 struct Session {
   Communicator& ranks;
+  Cache& cache;
   const LoadedModel* model = nullptr;  // null, as the next is, if the options name none
   Appraiser* appraiser = nullptr;
+  bool has_new_neighbours = false;  // in the cache
 };
 
 // Reads the trees into `result`, calls `work` and saves the cache. A stop signal cuts that short:

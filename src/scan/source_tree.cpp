@@ -1,6 +1,7 @@
 #include "scan/source_tree.h"
 
 #include "base/error.h"
+#include "base/log.h"
 
 namespace magnet::scan {
 
@@ -15,9 +16,13 @@ void check_trees(const std::vector<std::filesystem::path>& trees) {
   }
 }
 
-TreeListing list_sources(const Options& options) {
-  return list_tree_files({options.trees, options.excludes, options.follow_links, options.max_bytes,
-                          !options.read_all});
+std::vector<TreeFile> list_sources(const Options& options) {
+  TreeListing listing = list_tree_files({options.trees, options.excludes, options.follow_links,
+                                         options.max_bytes, !options.read_all});
+  for (const std::string& pattern : listing.idle_excludes) {
+    log_warning("--exclude {:?} matches nothing", pattern);
+  }
+  return std::move(listing.files);
 }
 
 }  // namespace magnet::scan

@@ -1,6 +1,7 @@
 """What `magnet scan` finds."""
 
 import os
+import random
 import re
 import shutil
 
@@ -297,6 +298,29 @@ def test_a_second_scan_redoes_only_what_changed(example_model, example_data, tmp
         0,
         fresh["work"]["embedded_functions"],
     )
+
+
+def test_neighbours_that_are_brought_up_to_date_are_those_of_a_fresh_scan(example_model, tmp_path):
+    draw, waiting = random.Random(0), sorted(CORPUS.iterdir())
+    draw.shuffle(waiting)
+    options = (example_model, tmp_path, *EVERY_NEIGHBOUR, "--neighbours=2")
+    for added, removed, ranks in [(2, 0, None), (60, 0, None), (5, 0, 2), (0, 5, None), (5, 5, 2)]:
+        for file in draw.sample(sorted(tmp_path.iterdir()), removed):
+            file.unlink()
+        for _ in range(added):
+            shutil.copy(waiting.pop(), tmp_path)
+        assert_same_findings(scan(*options, ranks=ranks), scan(*options, "--no-cache"))
+
+
+def test_an_edited_copy_is_judged_by_the_renamed_copy_that_it_came_from(tmp_path):
+    def calling(prefix):
+        return re.sub(r"\b(values|limit|total|seen|log|sum|i|length)\b", rf"{prefix}\1", SUM)
+
+    edited = calling("c").replace("+=", "*=").replace(">", "<")
+    for source in "ab":
+        files = {f"{name}.java": calling("c" if name == source else name) for name in "ab"}
+        tree = write_tree(tmp_path / source, {**files, "D.java": edited})
+        assert ("D.java", f"{source}.java") in types_by_files(magnet_json("scan", tree))
 
 
 def test_a_damaged_cache_is_made_again_and_another_file_is_left_alone(example_model, tmp_path):

@@ -35,6 +35,11 @@ def test_a_model_is_named_first_or_by_its_option(example_model, tmp_path):
     report = scan(example_model, one, *options)
     assert report == scan(one, "--model", example_model, *options)
     assert report["model"] == str(example_model)
+    (two / ".magnet.yaml").write_text(f"model: {example_model}")
+    assert scan(two)["model"] == str(example_model) and scan(two, "--no-model")["model"] is None
+    (two / ".magnet.yaml").write_text("no-model: true")
+    assert scan(two)["model"] is None and scan(example_model, two)["model"] == str(example_model)
+    assert "asks for none" in magnet("scan", example_model, two, "--no-model", status=2).stderr
     assert scan(one, two)["trees"] == [str(one), str(two)]
     assert "both" in magnet("scan", example_model, one, "--model", example_model, status=2).stderr
     (one / "config.yaml").touch()

@@ -1,7 +1,10 @@
 """`magnet search`."""
 
+import shutil
+import subprocess
+
 import pytest
-from program import magnet, magnet_json
+from program import BUILD, magnet, magnet_json
 from trees import IN_C, SUM, four_copies, write_tree
 
 
@@ -45,3 +48,29 @@ def test_a_bad_query_is_refused(tmp_path):
         "it has sum at line 2" in magnet("search", tmp_path / "A.java:x", tmp_path, status=2).stderr
     )
     assert "has no code" in magnet("search", tmp_path / "empty.py", tmp_path, status=2).stderr
+
+
+def front_alone(folder):
+    """A search that it answers has not loaded LibTorch: the whole program beside it cannot run."""
+    (folder / "with-torch").mkdir(parents=True)
+    shutil.copyfile(BUILD / "with-torch/magnet", folder / "with-torch/magnet")
+    return shutil.copy(BUILD / "magnet", folder)
+
+
+def test_a_search_of_a_scanned_tree_needs_only_the_cache(tmp_path):
+    tree, front = four_copies(tmp_path / "tree"), front_alone(tmp_path / "bin")
+    words = ["search", tree / "b/C.java", tree, "--json", "--exclude=typo"]
+
+    def from_cache():
+        return subprocess.run([front, *words], capture_output=True, text=True)
+
+    expected = magnet(*words, "--no-cache")
+    assert "cannot start" in from_cache().stderr
+    magnet("scan", tree)
+    assert (from_cache().stdout, from_cache().stderr) == (expected.stdout, expected.stderr)
+
+    write_tree(tree, {"New.java": SUM.replace("seen++", "seen--")})
+    assert "cannot start" in from_cache().stderr
+    changed = magnet(*words)
+    assert "New.java" in changed.stdout and changed.stderr.count("matches nothing") == 1
+    assert from_cache().stdout == changed.stdout
