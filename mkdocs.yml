@@ -29,6 +29,7 @@ nav:
       - docs/glossary.md
       - docs/troubleshooting.md
   - Tutorials:
+      - docs/tutorials/gate.md
       - docs/tutorials/paper.md
       - docs/tutorials/gpus.md
       - docs/tutorials/slurm.md

@@ -154,9 +154,8 @@ def test_shared_names_vouch_for_a_near_miss_that_the_model_rejects(example_data,
         "loss.margin=0.9999999",
     )
     train(example_data, tmp_path / "run", *unvalidated)
-    strange = re.sub(r"\b(values|limit|total|seen|log|sum|i)\b", r"\g<1>2", SUM).replace(
-        "++;", "--;"
-    )
+    strange = re.sub(r"\b(values|limit|total|seen|log|sum|i|length)\b", r"\g<1>2", SUM)
+    strange = strange.replace("++;", "--;")
     tree = write_tree(tmp_path / "tree", {"A.java": SUM, "D.java": EDITED, "S.java": strange})
     assert types_by_files(scan(tmp_path / "run", tree)) == {("A.java", "D.java"): "ST3"}
     assert len(scan(tmp_path / "run", tree, *BY_SYNTAX)["pairs"]) == 3
