@@ -57,12 +57,12 @@ class Planted:
         return {kind: f"{covered[kind]} ({touched[kind]})" for kind in TYPES}
 
 
-def run_cpd(jars: Path, planted: Planted, *options: str) -> dict[str, str]:
+def run_cpd(jars: Path, planted: Planted, patience: int, *options: str) -> dict[str, str]:
     with tempfile.NamedTemporaryFile() as report:
         words = ["java", "-cp", jars / "*", "net.sourceforge.pmd.cli.PmdCli", "cpd", *options]
         words += ["--minimum-tokens", MIN_TOKENS, "--language", planted.language]
         words += ["--no-fail-on-violation", "--no-fail-on-error", "--dir", planted.tree]
-        run = on_one_core([*words, "--format=xml", "--report-file", report.name])
+        run = on_one_core([*words, "--format=xml", "--report-file", report.name], patience)
         stretches = [
             Place(one.attrib["path"], int(one.attrib["line"]), int(one.attrib["endline"]))
             for one in ElementTree.parse(report.name).iterfind("{*}duplication/{*}file")
@@ -70,11 +70,11 @@ def run_cpd(jars: Path, planted: Planted, *options: str) -> dict[str, str]:
     return planted.found_in_part(stretches) | run.costs()
 
 
-def run_jscpd(program: Path, planted: Planted, *options: str) -> dict[str, str]:
+def run_jscpd(program: Path, planted: Planted, patience: int, *options: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as out:
         words = [program, planted.tree, "--min-tokens", MIN_TOKENS, "--skip-comments", *options]
         words += ["--format", JSCPD_FORMATS[planted.language], "--absolute", "--workers=1"]
-        run = on_one_core([*words, "--reporters=json", "--output", out])
+        run = on_one_core([*words, "--reporters=json", "--output", out], patience)
         found = json.loads(Path(out, "jscpd-report.json").read_text())["duplicates"]
     sides = [pair[side] for pair in found for side in ("firstFile", "secondFile")]
     stretches = [Place(side["name"], side["start"], side["end"]) for side in sides]
@@ -88,19 +88,26 @@ def main() -> None:
     parser.add_argument("planted", type=Path)
     parser.add_argument("--cpd", type=Path, help="a folder with PMD's jars")
     parser.add_argument("--jscpd", type=Path, help="the program")
+    parser.add_argument("--patience", type=int, default=60, help="seconds, for a peer's run")
     args, options = parser.parse_known_args()
     planted = Planted(args.planted)
     rows = {"Planted": planted.counts(kind for kind, _, _ in planted.clones)}
     with tempfile.TemporaryDirectory() as scratch:
         scan = magnet("scan", planted.tree, "--cache", Path(scratch, "cache"), *options)
     rows["magnet"] = planted.found_whole(scan) | scan.costs()
-    if args.cpd:
-        rows["CPD"] = run_cpd(args.cpd, planted)
-        if planted.language != "python":  # for which it has no such options
-            rows["CPD, loose"] = run_cpd(args.cpd, planted, *LOOSE)
-    if args.jscpd:
-        rows["jscpd"] = run_jscpd(args.jscpd, planted)
-        rows["jscpd, loose"] = run_jscpd(args.jscpd, planted, *LOOSE, *NEAR_MISSES)
+    peers = [("CPD", run_cpd, args.cpd, ()), ("CPD, loose", run_cpd, args.cpd, LOOSE)]
+    if planted.language == "python":  # for which it has no such options
+        peers.pop()
+    peers += [
+        ("jscpd", run_jscpd, args.jscpd, ()),
+        ("jscpd, loose", run_jscpd, args.jscpd, (*LOOSE, *NEAR_MISSES)),
+    ]
+    for name, run, path, settings in peers:
+        try:
+            if path:
+                rows[name] = run(path, planted, args.patience, *settings)
+        except TimeoutError:
+            rows[name] = {"Seconds": f"over {args.patience}"}
     print(table([{"Tool": name, **row} for name, row in rows.items()]))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -38,20 +39,27 @@ class Run:
         return {"Seconds": f"{self.seconds:.1f}", "MiB": str(self.peak_bytes >> 20)}
 
 
-def on_one_core(words: Iterable[object]) -> Run:
+def on_one_core(words: Iterable[object], most_seconds: int = resource.RLIM_INFINITY) -> Run:
+    """Raises TimeoutError if it takes more processor time."""
     command = [str(word) for word in words]
     core = {max(os.sched_getaffinity(0))}
+
+    def confine() -> None:
+        os.sched_setaffinity(0, core)
+        resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds))
+
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(
-            command, stdout=output, stderr=log, preexec_fn=lambda: os.sched_setaffinity(0, core)
-        )
+        process = subprocess.Popen(command, stdout=output, stderr=log, preexec_fn=confine)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         log.seek(0)
+        seconds = usage.ru_utime + usage.ru_stime
+        if process.returncode != 0 and 0 < most_seconds <= seconds + 1:
+            raise TimeoutError
         if process.returncode != 0:
             raise SystemExit(f"{log.read()}error: {command[0]} ended with {process.returncode}")
-        return Run(output.read(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+        return Run(output.read(), seconds, usage.ru_maxrss << 10)
 
 
 def magnet(*words: object) -> Run:
