@@ -135,6 +135,7 @@ void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
   }
   if (result.todays_baseline) {
     write_atomically(arguments.new_baseline, result.todays_baseline->to_text());
+    log_info("wrote the baseline {}", arguments.new_baseline.string());
   } else if (const int status = status_of_gate(arguments, result)) {
     throw CLI::RuntimeError(status);
   }

@@ -9,6 +9,7 @@
 #include "base/printable.h"
 #include "graphs/definitions.h"
 #include "graphs/front_end.h"
+#include "scan/outline.h"
 
 namespace magnet::scan {
 namespace {
@@ -24,15 +25,22 @@ std::string list_choices(const std::vector<Definition>& definitions) {
   return choices.empty() ? "none" : fmt::to_string(fmt::join(choices, ", "));
 }
 
+bool is_called(const std::string& wanted, const std::string& name, const std::string& scope) {
+  return name == wanted || name.ends_with("::" + wanted) || wanted == scope + "." + name ||
+         wanted == scope + "::" + name;
+}
+
 Definition choose_function(const Snippet& whole, const std::string& wanted) {
-  const FileDefinitions all = find_definitions(whole.code, {.language = whole.language});
+  const Outline outline = outline_source(whole.code, whole.language);
+  const FileDefinitions& all = outline.definitions;
   if (!has_graphs(all.status)) throw InputError("{}: {}", whole.file.string(), all.reason);
   uint32_t line = 0;
   std::from_chars(wanted.data(), wanted.data() + wanted.size(), line);
   std::vector<Definition> fitting;
-  for (const Definition& one : all.found) {
-    if (line == 0 ? one.name == wanted || one.name.ends_with("::" + wanted)
-                  : one.start <= line && line <= one.end) {
+  for (size_t i = 0; i < all.found.size(); ++i) {
+    const Definition& one = all.found[i];
+    const std::string& scope = outline.scope_names[outline.places[i].around.scope];
+    if (line == 0 ? is_called(wanted, one.name, scope) : one.start <= line && line <= one.end) {
       fitting.push_back(one);
     }
   }

@@ -16,8 +16,8 @@ struct Snippet {
   std::string warning = {};
 };
 
-// `place` is FILE, FILE:NAME for the function of that name, or FILE:LINE for the innermost around
-// that line. A range such as FILE:12-30 counts as its first line.
+// `place` is FILE, FILE:NAME or FILE:CLASS.NAME for the function of that name, or FILE:LINE for the
+// innermost around that line. A range such as FILE:12-30 counts as its first line.
 Snippet read_snippet(const std::string& place, const SourceOptions& options);
 
 }  // namespace magnet::scan

@@ -42,6 +42,13 @@ def test_with_a_model_a_search_scores_as_compare_does(example_model, tmp_path):
     assert score == pytest.approx(compared["score"], abs=1e-5)
 
 
+def test_a_class_tells_methods_of_one_name_apart(tmp_path):
+    write_tree(tmp_path, {"A.java": f"{SUM}\nclass Inner {{\n{SUM}\n}}"})
+    for name, other in [("C.sum", 14), ("Inner.sum", 2), ("Inner::sum", 2)]:
+        [match] = magnet_json("search", tmp_path / f"A.java:{name}", tmp_path)["matches"]
+        assert match["start"] == other
+
+
 def test_a_bad_query_is_refused(tmp_path):
     (four_copies(tmp_path) / "empty.py").touch()
     assert (
