@@ -2,14 +2,13 @@
 
 #include <filesystem>
 
-#include "base/error.h"
+#include "models/shipped_model.h"
 
 namespace magnet {
 
 // The model of `embed`, `score`, `compare` and the library. `named` is empty if none was.
 inline std::filesystem::path model_or_default(const std::filesystem::path& named) {
-  if (!named.empty()) return named;
-  throw InputError("name a model file or a run folder with --model");
+  return named.empty() ? shipped_model() : named;
 }
 
 }  // namespace magnet

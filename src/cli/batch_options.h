@@ -24,7 +24,7 @@ struct BatchArguments {
 };
 
 inline void add_batch_options(CLI::App& command, BatchArguments& arguments) {
-  command.add_option("--model", arguments.model, "A model file or a run folder");
+  command.add_option("--model", arguments.model, "Instead of the model that ships");
   command.add_flag("--json", arguments.json, "Print JSON, and not CSV");
   command.add_option("--max-nodes", arguments.request.max_nodes, "Of a syntax tree that is read")
       ->check(CLI::Range(1, 1 << 30).description(""))

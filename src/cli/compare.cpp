@@ -91,7 +91,7 @@ void add_compare_command(CLI::App& app, World& world) {
                    "[MODEL] A B, where A and B are FILE, or a function as FILE:NAME or FILE:LINE")
       ->expected(2, 3)
       ->required();
-  command->add_option("--model", arguments->model, "A model file or a run folder");
+  command->add_option("--model", arguments->model, "Instead of the model that ships");
   command->add_flag("--attention", arguments->attention, "Show which lines attend to which");
   add_threshold(*command, "--threshold", arguments->threshold, "Instead of the model's own");
   command->add_flag("--json", arguments->json, "Print JSON");
