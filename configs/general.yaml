@@ -28,17 +28,17 @@ loss:
 
 optimizer:
   learning_rate: 0.003
-  rates: ["bag:4", "nodes:3", "factors:2", "role_factors:2"]
+  rates: ["bag:4", "nodes:3", "factors:2", "role_factors:2", "gate:10"]
   clip_norm: 1.0
 
 schedule:
-  warmup_steps: 30
-  decay_steps: 300
+  warmup_steps: 100
+  decay_steps: 7000
   plateau_factor: 1 # the decay takes its place
 
 train:
   epochs: 0
-  max_steps: 300
+  max_steps: 7000
   batch_size: 256
   per_class: 4
   groups: [classes, shared_names, titles] # the last two for everyday code
@@ -48,4 +48,4 @@ train:
 
 eval:
   every_epoch: false
-  final_splits: [] # benchmarks/unseen.py scores the tests
+  final_splits: [] # benchmarks/unseen scores the tests
