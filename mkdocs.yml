@@ -59,6 +59,7 @@ nav:
   - Figures:
       - docs/results.md
       - docs/performance.md
+      - docs/reading-figures.md
       - benchmarks/peer/README.md
   - Developing:
       - CONTRIBUTING.md
