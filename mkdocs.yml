@@ -34,6 +34,8 @@ nav:
       - docs/tutorials/gpus.md
       - docs/tutorials/slurm.md
       - docs/tutorials/sweep.md
+      - docs/tutorials/objective.md
+      - docs/tutorials/model.md
       - docs/tutorials/language.md
   - Using magnet:
       - docs/data.md
