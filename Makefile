@@ -6,8 +6,9 @@ export DATA
 
 PREFIX = $(HOME)/.local
 CHANNEL = build/channel
+TORCH = torch
 
-.PHONY: build install package bundle demo test lint docs cuda emulated sanitize
+.PHONY: build install package bundle demo test test-python test-pip lint docs cuda emulated sanitize
 
 # $(call compile,ENVIRONMENT,PRESET[,TARGET])
 compile = scripts/with-env $(1) cmake --preset $(2) --log-level=WARNING $(CMAKE_ARGS) && \
@@ -36,6 +37,14 @@ test: emulated
 	@$(call compile,cpu,cpu)
 	scripts/with-env cpu ctest --test-dir build/cpu --verbose --parallel $$(nproc)
 	scripts/e2e-tests
+
+# The Python package, on the libraries of the CPU build.
+test-python: build
+	scripts/python-tests
+
+# The same tests after a real `pip install`, which compiles everything again.
+test-pip:
+	scripts/pip-tests $(TORCH)
 
 lint:
 	scripts/lint

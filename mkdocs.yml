@@ -43,6 +43,7 @@ nav:
       - docs/objectives.md
       - docs/evaluation.md
       - docs/embedding.md
+      - docs/python-package.md
       - docs/scanning.md
       - docs/sweeps.md
       - docs/clusters.md

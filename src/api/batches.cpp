@@ -34,7 +34,11 @@ class SnippetReader {
  public:
   SnippetReader(const LoadedModel& model, const Compiler& compiler, const BatchRequest& request,
                 std::span<const scan::Snippet> all)
-      : model_(model), compiler_(compiler), request_(request), progress_("sources", all.size()) {
+      : model_(model),
+        compiler_(compiler),
+        request_(request),
+        all_(all),
+        progress_("sources", all.size()) {
     std::set<Language> languages;
     for (const scan::Snippet& snippet : all)
       languages.insert(scan::language_as_known(model, snippet.file, snippet.language));
@@ -82,12 +86,18 @@ class SnippetReader {
     options.header_folder = folder;
     options.compiler = &compiler_;
     options.max_ast_nodes = request_.max_nodes;
-    return parse_fragment(snippet.code, options);
+    ParsedFragment parsed = parse_fragment(snippet.code, options);
+    if (parsed.status == ParseStatus::clean || request_.first_lines.empty()) return parsed;
+    // Only now, since moving every function to its line takes the square of a file's length.
+    const std::string before(request_.first_lines[&snippet - all_.data()] - 1, '\n');
+    parsed.reason = parse_fragment(before + snippet.code, options).reason;
+    return parsed;
   }
 
   const LoadedModel& model_;
   const Compiler& compiler_;
   const BatchRequest& request_;
+  std::span<const scan::Snippet> all_;
   Progress progress_;
   FewWarnings doubtful_, unread_;
 };

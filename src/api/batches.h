@@ -21,6 +21,8 @@ struct BatchRequest {
   size_t max_nodes = GraphOptions().max_ast_nodes;
   // Code that has no graphs then gets NaN and a warning, and otherwise an InputError.
   bool skip_unreadable = false;
+  // For messages: the line of its file on which each snippet starts, unless all start on the first.
+  std::vector<uint32_t> first_lines = {};
   // Is told the share that is done after each portion of the work, and may throw to end it.
   std::function<void(double)> progress = {};
 };

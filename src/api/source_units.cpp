@@ -86,7 +86,6 @@ void cut_into_units(UnitFile& file, const UnitSelection& selection) {
   for (Definition& function : functions.found) {
     if (function.signature.tokens.size() < selection.min_tokens) continue;
     file.units.places.push_back({function.name, function.start, function.end});
-    function.code.insert(0, function.start - 1, '\n');  // so that messages give the file's lines
     file.units.snippets.push_back({fmt::format("the function at {}:{}", name, function.start),
                                    std::move(function.code), source.language, file.path});
   }

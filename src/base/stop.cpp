@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "base/stop_request.h"
+
 namespace magnet {
 namespace {
 
@@ -13,6 +15,7 @@ constinit std::atomic<int> caught = 0;
 static_assert(std::atomic<int>::is_always_lock_free, "a signal handler writes it");
 
 thread_local const std::function<int()>* current_vote = nullptr;
+thread_local const std::atomic<bool>* stop_requested = nullptr;
 
 std::string name_of(int signal) {
   if (signal == SIGUSR1) return "SIGUSR1";
@@ -44,7 +47,14 @@ void catch_stop_signals() {
 }
 
 int stop_signal() {
-  return caught;
+  return stop_requested != nullptr && *stop_requested ? SIGINT : caught.load();
+}
+
+StopRequest::StopRequest(const std::atomic<bool>& flag)
+    : outer_(std::exchange(stop_requested, &flag)) {}
+
+StopRequest::~StopRequest() {
+  stop_requested = outer_;
 }
 
 Stopped::Stopped(int signal) : std::runtime_error("stopped by " + name_of(signal)) {}

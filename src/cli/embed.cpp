@@ -88,8 +88,10 @@ Embedded embed_paths(const EmbedArguments& arguments, World& world) {
   Embedded embedded;
   embedded.units = gather_units(arguments.selection, at::get_num_threads());
   embedded.width = model.detector.model->embedding_width();
-  embedded.values = embed_snippets(model, Compiler(arguments.compiler), embedded.units.snippets,
-                                   arguments.request);
+  BatchRequest request = arguments.request;
+  for (const UnitPlace& place : embedded.units.places) request.first_lines.push_back(place.start);
+  embedded.values =
+      embed_snippets(model, Compiler(arguments.compiler), embedded.units.snippets, request);
   for (size_t unit = 0; unit < embedded.units.places.size(); ++unit) {
     if (!std::isnan(embedded.vector(unit).front())) embedded.rows.push_back(unit);
   }

@@ -1,5 +1,7 @@
 #include "runtime/gpu_choice.h"
 
+#include <c10/core/impl/VirtualGuardImpl.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -37,6 +39,11 @@ GpuChoice choose_gpu(Communicator& host) {
     }
   }
   if (own.empty()) return {};
+  // A program that has magnet as a library may have chosen one.
+  if (host.size() == 1) {
+    const c10::DeviceIndex current = c10::impl::VirtualGuardImpl(c10::kCUDA).getDevice().index();
+    return {current, own[current], 1, 1};
+  }
 
   const std::vector<int> indices = deal_gpus(seen);
   std::map<uint64_t, int> takers;
