@@ -90,7 +90,7 @@ class Model:
 
         Args:
             pairs: Each is two sources. Code that recurs is read once.
-            language: That of all the sources, or one for the first and one for the second of a pair.
+            language: That of all the sources, or one for each side of a pair.
             skip_unreadable: Gives NaN to the pairs of code that cannot be read.
             max_nodes: The size of the largest syntax tree that is read.
 

@@ -146,3 +146,9 @@ def test_a_gpu_embeds_and_scores_as_the_cpu_does(example_model, tree):
             vectors = [one["vector"] for one in magnet_json("embed", tree, *words)]
             answers.append(np.append(vectors, scored(tree / "pairs.csv", "--root", tree, *words)))
     assert answers[1] == pytest.approx(answers[0], abs=1e-5)
+
+
+def test_a_warning_names_the_line_of_the_file(example_model, tmp_path):
+    file = tmp_path / "Late.java"
+    file.write_text("class Late {" + "\n" * 40 + "  int f(int a) {\n    return a + ;\n  }\n}\n")
+    assert "line 42" in magnet("embed", file, "--model", example_model).stderr
