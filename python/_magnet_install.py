@@ -93,7 +93,7 @@ def become(program: Path) -> NoReturn:
     # Python ignores these, which the program would inherit.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(program, [program, *sys.argv[1:]], environment)
+    os.execve(program, [str(program), *sys.argv[1:]], environment)
 
 
 def run_magnet() -> NoReturn:
