@@ -40,6 +40,7 @@ nav:
   - Using magnet:
       - docs/data.md
       - docs/training.md
+      - docs/monitoring.md
       - docs/objectives.md
       - docs/evaluation.md
       - docs/embedding.md

@@ -39,7 +39,12 @@ RECIPE = (
     "checkpoint.every_steps=4",
 )
 ENDLESS = 10**9
-TIMINGS = {"seconds", "pairs_per_second", "fragments_per_second", "data_wait_share"}
+# The fields of the logs that describe the job that wrote a row, and not the run.
+OF_THE_JOB = {
+    *("time", "seconds", "pairs_per_second", "fragments_per_second", "data_wait_share"),
+    *("host_memory_mb", "gpu_memory_mb", "gpu_utilisation", "hyperparameters"),
+    *("slowest_rank", "slowest_host", "slowest_ratio"),
+}
 PATIENCE_SECONDS = 300
 
 
@@ -54,7 +59,7 @@ def saved_step(run: Path) -> int:
 
 
 def outcome(run: Path) -> dict[str, Any]:
-    """All that a run leaves behind, but for timings."""
+    """All that a run leaves behind, but for what tells its jobs apart."""
     stored = max(run.glob("checkpoints/*.safetensors")).read_bytes()
     found: dict[str, Any] = {
         "weights and optimiser": stored[8 + int.from_bytes(stored[:8], "little") :],
@@ -62,9 +67,9 @@ def outcome(run: Path) -> dict[str, Any]:
     }
     for name in ("model.safetensors", "results.json"):
         found[name] = (run / name).read_bytes()
-    for log in run.glob("*.jsonl"):
+    for log in set(run.glob("*.jsonl")) - {run / "jobs.jsonl"}:
         rows = map(json.loads, log.read_text().splitlines())
-        found[log.name] = [{key: row[key] for key in row.keys() - TIMINGS} for row in rows]
+        found[log.name] = [{key: row[key] for key in row.keys() - OF_THE_JOB} for row in rows]
     return found
 
 

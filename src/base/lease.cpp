@@ -8,12 +8,14 @@
 #include <charconv>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <random>
 #include <sstream>
 #include <vector>
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/lease_holders.h"
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/process.h"
@@ -28,6 +30,7 @@ namespace fs = std::filesystem;
 // are written in place, which a full disk allows too.
 constexpr std::string_view kReleased = "released........";
 constexpr double kMostSecondsBetweenPulses = 1;
+constexpr double kSecondsToAwaitAPulse = 3 * kMostSecondsBetweenPulses;
 constexpr double kLeastPulsesPerSilence = 10;
 constexpr auto kPollPause = std::chrono::milliseconds(50);
 // Ranks outlive a killed launcher for a moment, so a pulse proves life only after this long.
@@ -196,6 +199,27 @@ bool Lease::write_pulse(const std::string& pulse) const {
   if (std::string line; !std::getline(file, line) || !line.ends_with(signature_)) return false;
   file.seekp(0) << pulse;
   return true;
+}
+
+std::vector<std::optional<LeaseHolder>> find_holders(const std::vector<fs::path>& leases) {
+  const auto claim_on = [&](size_t at) {
+    return fs::is_directory(leases[at]) ? read_claim(leases[at], highest_claim(leases[at])) : "";
+  };
+  std::vector<std::optional<LeaseHolder>> holders(leases.size());
+  std::map<size_t, std::string> silent;
+  for (size_t at = 0; at < leases.size(); ++at) {
+    const std::string claim = claim_on(at);
+    const std::optional<ProcessId> process = Holder(claim).process;
+    if (claim.starts_with(kReleased) || !process || process->is_dead()) continue;
+    holders[at] = {*process};
+    silent[at] = claim;
+  }
+  for (const Stopwatch waited; !silent.empty() && waited.seconds() < kSecondsToAwaitAPulse;) {
+    std::this_thread::sleep_for(kPollPause);
+    std::erase_if(silent, [&](const auto& seen) { return claim_on(seen.first) != seen.second; });
+  }
+  for (const auto& seen : silent) holders[seen.first]->is_silent = true;
+  return holders;
 }
 
 }  // namespace magnet

@@ -15,13 +15,14 @@ endif()
 
 magnet_library(search_cli SOURCES search_cache.cpp search_command.cpp
   LINKS magnet_data_cli magnet_scan_text)
-target_link_libraries(magnet PRIVATE magnet_search_cli)
+magnet_library(status_cli SOURCES status.cpp LINKS magnet_status CLI11::CLI11)
+target_link_libraries(magnet PRIVATE magnet_search_cli magnet_status_cli)
 
 # main() is in the library, so that a CUDA build can link a prebuilt one.
 magnet_library(cli
   SOURCES compare.cpp doctor.cpp embed.cpp eval.cpp export.cpp main.cpp report.cpp scan.cpp
           score.cpp search.cpp sweep.cpp train.cpp
-  LINKS magnet_batches magnet_search_cli magnet_doctor magnet_report)
+  LINKS magnet_batches magnet_search_cli magnet_status_cli magnet_doctor magnet_report)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_executable(whole_program "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
 target_link_libraries(whole_program PRIVATE magnet_cli)

@@ -14,6 +14,7 @@
 #include "base/stop.h"
 #include "cli/program.h"
 #include "cli/search_cache.h"
+#include "cli/status.h"
 #include "cli/stored_answers.h"
 #include "dist/launcher.h"
 
@@ -43,6 +44,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   using namespace magnet;
   if (started_by_launcher()) return become_whole_program(argv);
   if (argc > 1 && std::ranges::count(kOwnCommands, argv[1]) > 0) return run_program(argc, argv);
+  if (argc > 1 && std::string_view(argv[1]) == "status") {
+    return run_program(argc, argv,
+                       {.add_commands = [](CLI::App& app, World&) { add_status_command(app); }});
+  }
   // If the text cannot be written, the whole program says so.
   const std::string_view answer = stored_answer({argv + 1, argv + argc});
   if (!answer.empty() && std::cout << answer << std::flush) return 0;

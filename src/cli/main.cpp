@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/program.h"
+#include "cli/status.h"
 #include "runtime/gpu.h"
 #include "runtime/out_of_memory.h"
 #include "scan/index.h"
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     add_scan_command(app, world);
     add_search_command(app, world);
     add_sweep_command(app, world);
+    add_status_command(app);
     add_report_command(app, world);
     add_export_command(app, world);
     add_doctor_command(app, world, launch);

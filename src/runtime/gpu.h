@@ -14,6 +14,7 @@ struct Gpu {
   std::string name;
   uint64_t identity = 0;  // a hash of the UUID: equal only for the same physical device
   bool has_bf16 = false;
+  std::string bus_id;  // such as "00000000:3B:00.0"
 };
 
 bool built_with_cuda();
@@ -27,6 +28,9 @@ void select_gpu(int index);
 
 // Of the current device, with what LibTorch has cached and does not use.
 int64_t free_gpu_bytes();
+
+// The most that tensors have taken of the current device since the process started.
+int64_t peak_gpu_bytes();
 
 // While set, a LibTorch call that waits for the device throws.
 void forbid_waiting_for_gpu(bool forbidden);

@@ -2,12 +2,23 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
+#include <fmt/format.h>
 
 #include "base/hash.h"
 #include "dist/nccl_communicator.h"
 #include "runtime/gpu.h"
 
 namespace magnet {
+namespace {
+
+constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+auto allocator_statistics() {
+  at::globalContext().lazyInitDevice(at::kCUDA);  // or the allocator has none yet
+  return c10::cuda::CUDACachingAllocator::getDeviceStats(c10::cuda::current_device());
+}
+
+}  // namespace
 
 bool built_with_cuda() {
   return true;
@@ -23,7 +34,9 @@ Gpu describe_gpu(int index) {
   constexpr int kAmpere = 8;
   return {.name = properties.name,
           .identity = hash_bytes({properties.uuid.bytes, sizeof properties.uuid.bytes}),
-          .has_bf16 = properties.major >= kAmpere};
+          .has_bf16 = properties.major >= kAmpere,
+          .bus_id = fmt::format("{:08X}:{:02X}:{:02X}.0", properties.pciDomainID,
+                                properties.pciBusID, properties.pciDeviceID)};
 }
 
 void select_gpu(int index) {
@@ -31,13 +44,15 @@ void select_gpu(int index) {
 }
 
 int64_t free_gpu_bytes() {
-  at::globalContext().lazyInitDevice(at::kCUDA);  // or the allocator has no statistics yet
+  const auto cache = allocator_statistics();
   size_t free = 0, total = 0;
   C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-  const auto cache = c10::cuda::CUDACachingAllocator::getDeviceStats(c10::cuda::current_device());
-  constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
   return static_cast<int64_t>(free) + cache.reserved_bytes[kAllPools].current -
          cache.active_bytes[kAllPools].current;
+}
+
+int64_t peak_gpu_bytes() {
+  return allocator_statistics().allocated_bytes[kAllPools].peak;
 }
 
 void forbid_waiting_for_gpu(bool forbidden) {

@@ -24,6 +24,10 @@ int64_t free_gpu_bytes() {
   return 0;
 }
 
+int64_t peak_gpu_bytes() {
+  return 0;
+}
+
 void forbid_waiting_for_gpu(bool /*forbidden*/) {}
 
 std::unique_ptr<Communicator> connect_nccl(Communicator& /*host*/, double /*timeout_seconds*/) {

@@ -1,4 +1,8 @@
+# What `magnet status` needs of a sweep, without LibTorch.
+magnet_library(sweep_files SOURCES folder.cpp halving.cpp journal.cpp plan.cpp results.cpp
+  LINKS magnet_base)
+
 magnet_library(sweep
-  SOURCES folder.cpp halving.cpp journal.cpp plan.cpp process.cpp results.cpp runner.cpp
-          slots.cpp space.cpp sweep_file.cpp trial.cpp validation.cpp
-  LINKS magnet_train)
+  SOURCES collecting.cpp planning.cpp process.cpp runner.cpp slots.cpp space.cpp sweep_file.cpp
+          trial.cpp validation.cpp
+  LINKS magnet_sweep_files magnet_train)

@@ -49,6 +49,21 @@ bool Journal::has_ended(Job job) const {
   return fs::exists(file(job, kScored)) || fs::exists(file(job, kFailed));
 }
 
+std::optional<size_t> Journal::last_failed(const History& history) const {
+  std::optional<size_t> last;
+  auto latest = fs::file_time_type::min();
+  for (size_t trial = 0; trial < trials_; ++trial) {
+    if (!history[trial].failure) continue;
+    std::error_code forgotten;  // then the time is the earliest
+    const auto time =
+        fs::last_write_time(file({trial, history[trial].scores.size()}, kFailed), forgotten);
+    if (time < latest) continue;
+    latest = time;
+    last = trial;
+  }
+  return last;
+}
+
 void Journal::record_start(Job job) const {
   write_atomically(file(job, kStarted), "");
 }

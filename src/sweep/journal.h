@@ -24,6 +24,9 @@ class Journal {
   // Whether it has a score or a failure.
   bool has_ended(Job job) const;
 
+  // The trial of `history` that failed last, if any has.
+  std::optional<size_t> last_failed(const History& history) const;
+
   void record_start(Job job) const;
   void record_score(Job job, const Score& score) const;
   void record_failure(Job job, const std::string& reason) const;

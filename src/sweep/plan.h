@@ -59,6 +59,9 @@ struct Plan {
   std::string describe(size_t candidate) const;
 };
 
+// Such as "model.width=32 seed=1".
+std::string settings_text(const Settings& settings);
+
 // `overrides` come from the command line. Touches no file, and checks no trial.
 Plan make_plan(const SweepFile& file, const Settings& overrides);
 

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/csv.h"
-#include "train/config.h"
+#include "base/printable.h"
 
 namespace magnet::sweep {
 namespace {
@@ -23,23 +23,6 @@ Results::Results(const Plan& plan, History history)
       due_(due_jobs(plan, history_)),
       leaderboard_(leaderboard(plan, history_)) {
   std::ranges::sort(due_);
-}
-
-Results Results::collect(const Plan& plan, const SweepFolder& folder, Journal& journal) {
-  // A slow worker may overwrite a later worker's tables. It then finds the journal changed, and
-  // writes again, so the last tables are always the newest.
-  for (History history = journal.read();;) {
-    Results results(plan, std::move(history));
-    folder.publish(kResultsName, results.trials_csv());
-    folder.publish(kLeaderboardName, results.leaderboard_csv());
-    if (results.has_winner()) {
-      folder.publish(kBestConfigName, results.best_config());
-    } else {
-      std::filesystem::remove(folder.path() / kBestConfigName);
-    }
-    history = journal.read();
-    if (history == results.history_) return results;
-  }
 }
 
 std::string Results::status(size_t trial) const {
@@ -144,16 +127,6 @@ std::string Results::leaderboard_csv() const {
   return to_csv(leaderboard_row(0, Standing()), rows);
 }
 
-std::string Results::best_config() const {
-  const Standing& best = leaderboard_.front();
-  TrainConfig config(plan_.inherited_settings(best.candidate, plan_.rungs() - 1));
-  config.seed = plan_.seeds.front();
-  config.out.clear();
-  return fmt::format(
-      "# Written by `magnet sweep`: candidate {}, with validation {} {:.4f} over {} seed(s).\n{}",
-      best.candidate, plan_.metric_title(), best.mean_figure, best.seeds, config.schema.to_yaml());
-}
-
 Json Results::to_json() const {
   Json json = {{"trials", plan_.trials()},   {"candidates", plan_.candidates.size()},
                {"ranks", plan_.ranks},       {"finished", is_finished()},
@@ -191,7 +164,8 @@ std::string Results::to_text() const {
 
   const std::vector<size_t> failed = failed_trials();
   for (size_t i = 0; i < std::min(failed.size(), kLinesShown); ++i) {
-    text += fmt::format("{} failed: {}\n", run_name(failed[i]), *history_[failed[i]].failure);
+    text += fmt::format("{} failed: {}\n", run_name(failed[i]),
+                        printable(*history_[failed[i]].failure));
   }
   return text + count_trials() + "\n";
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -17,10 +19,14 @@ class EventLog {
   void append(int64_t step, const std::map<std::string, double>& scalars);
 
  private:
-  void write_event(int64_t step, const std::string& content);
+  void write(const std::string& records);
 
   std::filesystem::path path_;
   std::ofstream file_;
 };
+
+// For TensorBoard's HPARAMS page, which shows them beside the curves of the folders below `folder`.
+// They replace those of an earlier job.
+void write_hyperparameters(const std::filesystem::path& folder, const nlohmann::json& values);
 
 }  // namespace magnet

@@ -13,7 +13,8 @@ struct StepReport {
   Position position;  // after the step
   size_t units = 0;   // pairs or fragments, over all ranks
   uint64_t digest = 0;
-  at::Tensor loss_sum;  // on the device: reading it waits for the step
+  at::Tensor loss_sum;       // on the device: reading it waits for the step
+  at::Tensor gradient_norm;  // likewise
   double learning_rate = 0;
   double seconds = 0;    // that the step took on the host, without hooks
   bool is_last = false;  // of the budget

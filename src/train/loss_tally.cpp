@@ -19,21 +19,27 @@ constexpr int64_t kMostUnreadSteps = 256;
 
 LossTally::LossTally(c10::Device device, int64_t max_skipped_steps)
     : max_skipped_steps_(max_skipped_steps),
-      unread_losses_(at::zeros({kMostUnreadSteps}, at::device(device).dtype(at::kDouble))) {}
+      unread_figures_(at::zeros({kMostUnreadSteps, 2}, at::device(device).dtype(at::kDouble))) {}
 
 void LossTally::add(const StepReport& report) {
-  unread_losses_.narrow(0, std::ssize(unread_), 1).copy_(report.loss_sum, /*non_blocking=*/true);
+  const at::Tensor figures = unread_figures_[std::ssize(unread_)];
+  figures[0].copy_(report.loss_sum, /*non_blocking=*/true);
+  figures[1].copy_(report.gradient_norm, /*non_blocking=*/true);
   unread_.push_back({report.position.step, report.units, report.digest});
   if (std::ssize(unread_) == kMostUnreadSteps) settle();
 }
 
 void LossTally::settle() {
   if (unread_.empty()) return;
-  const at::Tensor losses = unread_losses_.cpu();
-  const auto* next = losses.const_data_ptr<double>();
+  const at::Tensor figures = unread_figures_.cpu();
+  const auto* next = figures.const_data_ptr<double>();
   std::vector<int64_t> skipped;
   for (const auto& [step, units, digest] : std::exchange(unread_, {})) {
-    if (const double loss = *next++; std::isfinite(loss)) {
+    const double loss = *next++;
+    const double gradient_norm = *next++;
+    if (std::isfinite(loss)) {
+      sums_.gradient_norm += gradient_norm;
+      ++sums_.gradients;
       sums_.loss += loss;
       sums_.units += units;
       sums_.digest += digest;
@@ -62,12 +68,18 @@ nlohmann::json LossTally::state() const {
           {"pairs", sums_.units},
           {"pair_digest", sums_.digest},
           {"skipped_steps", sums_.skipped_steps},
+          {"gradient_norm", sums_.gradient_norm},
+          {"gradients", sums_.gradients},
           {"skipped_in_a_row", skipped_in_a_row_}};
 }
 
 void LossTally::restore(const nlohmann::json& state) {
-  sums_ = {state.at("loss_sum"), state.at("pairs"), state.at("pair_digest"),
-           state.value("skipped_steps", int64_t{0})};
+  sums_ = {state.at("loss_sum"),
+           state.at("pairs"),
+           state.at("pair_digest"),
+           state.value("skipped_steps", int64_t{0}),
+           state.value("gradient_norm", 0.0),
+           state.value("gradients", int64_t{0})};
   skipped_in_a_row_ = state.value("skipped_in_a_row", int64_t{0});
 }
 

@@ -10,8 +10,8 @@
 
 namespace magnet {
 
-// Sums the losses of steps, and leaves out those that were skipped as not finite. Losses wait on
-// the device until they are needed, because reading one waits for its step.
+// Sums the losses and gradient norms of steps, and leaves out those that were skipped as not
+// finite. They wait on the device until they are needed, because reading one waits for its step.
 class LossTally {
  public:
   struct Sums {
@@ -19,6 +19,8 @@ class LossTally {
     uint64_t units = 0;
     uint64_t digest = 0;
     int64_t skipped_steps = 0;
+    double gradient_norm = 0;
+    int64_t gradients = 0;
   };
 
   // More than `max_skipped_steps` in a row are an error.
@@ -44,7 +46,7 @@ class LossTally {
   };
 
   int64_t max_skipped_steps_;
-  at::Tensor unread_losses_;
+  at::Tensor unread_figures_;  // [step, loss or norm]
   std::vector<Unread> unread_;
   Sums sums_;
   int64_t skipped_in_a_row_ = 0;

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/files.h"
+#include "base/json_line.h"
 
 namespace magnet {
 
@@ -22,7 +23,7 @@ RowLog::RowLog(std::filesystem::path path, int64_t last_step) : path_(std::move(
 }
 
 void RowLog::append(const nlohmann::ordered_json& row) {
-  if (!(file_ << row.dump() << '\n' << std::flush)) {
+  if (!(file_ << json_line(row) << std::flush)) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
 }

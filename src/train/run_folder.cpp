@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -39,11 +40,19 @@ void protect_earlier_files(const TrainConfig& config) {
   config.require_same_recipe(TrainConfig(read_yaml_settings(resolved)).schema.values());
 }
 
+std::string agreed_job_name(Communicator& ranks) {
+  uint32_t number = std::random_device{}();
+  ranks.broadcast(&number, sizeof number, 0);
+  return fmt::format("{:08x}", number);
+}
+
 }  // namespace
 
 RunFolder::RunFolder(const TrainConfig& config, Communicator& ranks, Watchdog& watchdog)
     : path_(config.out),
-      lease_(path_ / kLeaseName, std::min(Lease::kSilenceSeconds, config.faults.timeout_seconds)) {
+      rank_(ranks.rank()),
+      lease_(path_ / kLeaseName, std::min(Lease::kSilenceSeconds, config.faults.timeout_seconds)),
+      jobs_(path_, agreed_job_name(ranks)) {
   const bool is_first = ranks.rank() == 0;
   // One rank looks, because a network file system may show the others an older listing.
   bool resumes = is_first && !checkpoint_steps(path_).empty();
@@ -60,13 +69,25 @@ RunFolder::RunFolder(const TrainConfig& config, Communicator& ranks, Watchdog& w
     lease_.acquire();
     remove_leftovers(board);
   });
+  last_words_.emplace([this](int /*rank*/, const std::string& fault) { note_failure(fault); });
 }
 
-void RunFolder::begin(const TrainConfig& config) const {
+void RunFolder::begin(const TrainConfig& config, const nlohmann::ordered_json& details) const {
   confirm_claim();
   write_atomically(path_ / kConfigFileName, kConfigHeading + config.schema.to_yaml());
   fs::remove(path_ / kResultsFileName);
   fs::remove(path_ / kMistakesFileName);
+  jobs_.add(JobLog::kStarted, details);
+}
+
+void RunFolder::note_end(const char* event) const {
+  if (lease_.held()) jobs_.add(event);
+}
+
+void RunFolder::note_failure(const std::string& message) const {
+  if (rank_ != 0 || lease_.held()) {
+    jobs_.add(JobLog::kFailed, {{"rank", rank_}, {"message", message}});
+  }
 }
 
 void RunFolder::remove_leftovers(const fs::path& own_board) const {

@@ -3,21 +3,15 @@
 #include <filesystem>
 
 #include "base/lease.h"
+#include "dist/last_words.h"
 #include "dist/watchdog.h"
 #include "train/config.h"
+#include "train/file_names.h"
+#include "train/job_log.h"
 
 namespace magnet {
 
-// The files of a run folder, besides kModelFileName and the checkpoints.
-inline constexpr const char* kConfigFileName = "config.yaml";
-inline constexpr const char* kMetricsFileName = "metrics.jsonl";
-inline constexpr const char* kValidationFileName = "validation.jsonl";
-inline constexpr const char* kResultsFileName = "results.json";
-inline constexpr const char* kMistakesFileName = "mistakes.json";
-inline constexpr const char* kEventsFolderName = "tensorboard";
-inline constexpr const char* kLeaseName = ".lease";
-
-// A run's folder, claimed for this job. Only the first rank writes to it.
+// A run's folder, claimed for this job. Only the first rank writes to it, but for failures.
 class RunFolder {
  public:
   // Creates and claims it, and clears away what a killed job left half done. One that is in use, or
@@ -30,14 +24,21 @@ class RunFolder {
   void confirm_claim() const { lease_.confirm(); }
 
   // Writes the resolved config, and removes results that would describe an older model if this job
-  // were killed.
-  void begin(const TrainConfig& config) const;
+  // were killed. `details` go into the job's first row.
+  void begin(const TrainConfig& config, const nlohmann::ordered_json& details) const;
+
+  // These say in jobs.jsonl how the job has ended. Any rank may call them, from any thread.
+  void note_end(const char* event) const;
+  void note_failure(const std::string& message) const;
 
  private:
   void remove_leftovers(const std::filesystem::path& own_board) const;
 
   std::filesystem::path path_;
+  int rank_;
   Lease lease_;
+  JobLog jobs_;
+  std::optional<LastWords> last_words_;
 };
 
 }  // namespace magnet

@@ -1,6 +1,7 @@
 #include "train/train.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -36,6 +37,7 @@ void take_steps(Run& run, BatchStream& batches) try {
                             .units = step->loss.count,
                             .digest = step->digest,
                             .loss_sum = run.optimizer.step(step->loss, rate_share, run.clock),
+                            .gradient_norm = run.optimizer.gradient_norm(),
                             .learning_rate = run.config.optimizer.learning_rate * rate_share,
                             .seconds = step_time.seconds(),
                             .is_last = run.position.step == batches.total_steps()};
@@ -70,10 +72,20 @@ void warn_about_budget(const TrainConfig& config, int64_t steps, bool knows_matc
   }
 }
 
-// Without a `metric`, nothing is validated.
+nlohmann::ordered_json describe_job(const Run& run, int64_t total_steps) {
+  nlohmann::ordered_json job = {{"step", run.position.step},
+                                {"total_steps", total_steps},
+                                {"ranks", run.runtime.size()},
+                                {"placement", run.runtime.describe()}};
+  if (const char* number = std::getenv("SLURM_JOB_ID")) job["slurm_job"] = number;
+  return job;
+}
+
+// Without a `metric`, nothing is validated. Sets `has_begun` once the job is known to fit the run.
 std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
                              const TrainingData& data, const std::string& metric,
-                             const Runtime& runtime, const std::vector<HookMaker>& more_hooks) {
+                             const Runtime& runtime, const std::vector<HookMaker>& more_hooks,
+                             bool& has_begun) try {
   Communicator& ranks = runtime.host();
   std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, ranks);
   Pupil pupil = interruptibly(ranks, [&] {
@@ -107,9 +119,13 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
     log_info("resuming after step {}", run.position.step);
   }
   warn_about_budget(config, batches.total_steps(), knows_matching || !model.matches());
-  if (runtime.is_first()) folder.begin(config);
+  if (runtime.is_first()) folder.begin(config, describe_job(run, batches.total_steps()));
+  has_begun = true;
   take_steps(run, batches);
   return judge_best_model(run);
+} catch (const std::exception& error) {
+  explain_lack_of_memory(error, "the model", kSmallerModel);
+  throw;
 }
 
 }  // namespace
@@ -128,15 +144,21 @@ std::vector<Report> train(const TrainConfig& config, World& world,
     runtime.finish_collectives();
     ranks.barrier();
   };
+  bool has_begun = false;
   try {
-    std::vector<Report> reports = train_in(folder, config, data, metric, runtime, more_hooks);
+    std::vector<Report> reports =
+        train_in(folder, config, data, metric, runtime, more_hooks, has_begun);
     leave_together();
+    folder.note_end(JobLog::kFinished);
     return reports;
   } catch (const Stopped&) {
     leave_together();
+    folder.note_end(JobLog::kStopped);
     throw;
   } catch (const std::exception& error) {
-    explain_lack_of_memory(error, "the model", kSmallerModel);
+    // A command that was refused has not touched the run, and says nothing about it.
+    const bool refused = !has_begun && dynamic_cast<const InputError*>(&error) != nullptr;
+    if (!refused) folder.note_failure(plain_message(error));
     throw;
   }
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xxhash
-from program import Job, command
+from program import Job, command, magnet_json
 from runs import (
     checkpoint_path,
     checkpoint_steps,
@@ -121,6 +121,8 @@ def test_a_single_process_that_hangs_on_a_file_is_ended(example_data, tmp_path, 
         arguments = train_arguments(example_data, tmp_path / "run", *settings)
     with Job(*arguments) as job:
         assert "this process has stalled" in job.wait(status=1)
+    if action == "train":
+        assert "has stalled" in magnet_json("status", tmp_path / "run")["last_error"]["message"]
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(example_data, tmp_path):

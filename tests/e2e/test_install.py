@@ -83,6 +83,6 @@ def test_the_version_names_the_features_and_is_the_recipes():
 def test_every_help_has_an_example():
     overview = magnet("--help").stdout
     commands = re.findall(r"^  (\w+)  ", overview.partition("SUBCOMMANDS")[2], re.MULTILINE)
-    assert len(commands) == 14 and "Example: magnet" in overview
+    assert len(commands) == 15 and "Example: magnet" in overview
     for command in commands:
         assert re.search(rf"Example.*magnet {command}", magnet(command, "--help").stdout)

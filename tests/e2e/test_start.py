@@ -17,13 +17,16 @@ def libraries_loaded_by(*words):
     return {name for name in ("libtorch", "libLLVM", "libmpi") if name.encode() in result.stderr}
 
 
-def test_a_command_loads_only_the_large_libraries_that_it_needs(example_data, tmp_path):
+def test_a_command_loads_only_the_large_libraries_that_it_needs(
+    example_data, example_model, tmp_path
+):
     for words in (
         ["--version"],
         ["-h"],
         ["train", "--help"],
         ["graph", SOURCE, "--view=semantic"],
         ["inspect", example_data],
+        ["status", example_model],
         ["preprocess", ROOT / "examples/corpus", "--out", tmp_path],
     ):
         assert libraries_loaded_by(*words) == set(), words

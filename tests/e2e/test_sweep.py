@@ -193,6 +193,24 @@ def test_a_failed_trial_is_listed_with_its_reason_and_runs_again_only_on_request
     assert [call[0] for call in sweep.calls()] == ["0000", "0001", "0000"]
 
 
+def test_status_reads_a_sweep_while_it_goes_on(sweep):
+    sweep.write("grid: {model.dropout: [0.1, 0.2, 0.3, 0.4]}")
+    (sweep.folder / "exit-0001").write_text("1")
+    (sweep.folder / "hold-0002").touch()
+    worker = sweep.start("--work", *sweep.fake)
+    wait_until(lambda: len(sweep.calls()) == 3)
+    status = magnet_json("status", sweep.out)
+    assert (status["state"], [trial["trial"] for trial in status["running"]]) == ("running", [2])
+    assert status["last_error"] == {"trial": 1, "run": "trials/0001", "message": "=told to"}
+    one = json.loads((sweep.out / "journal/0000-1.scored").read_text())["seconds"]
+    assert status["seconds_left"] == pytest.approx(2 * one)
+
+    worker.kill()
+    worker.wait()
+    text = magnet("status", sweep.out).stdout
+    assert "idle" in text and "4 trial(s): 1 done, 1 failed, 1 started, 1 pending" in text
+
+
 def test_a_worker_that_keeps_failing_leaves_the_next_trials_to_a_sound_one(sweep):
     sweep.write("grid: {model.dropout: [0.1, 0.2, 0.3, 0.4, 0.5]}")
     (sweep.folder / "hold-0000").touch()

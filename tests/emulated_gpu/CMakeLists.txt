@@ -20,6 +20,12 @@ function(emulated_program name)
 endfunction()
 
 emulated_program(magnet magnet_cli)
+# It is linked only so that the program's own search path finds it.
+add_library(emulated_nvml SHARED nvml.cpp)
+target_link_libraries(emulated_nvml PRIVATE magnet_options)
+set_target_properties(emulated_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${folder}")
+target_link_libraries(emulated_magnet PRIVATE emulated_nvml)
 emulated_program(probe probe_main)
 emulated_program(models_test models_tests emulated_kernels GTest::gtest_main)
 emulated_program(emulator_test magnet_test_support magnet_train GTest::gtest_main)

@@ -140,7 +140,8 @@ Gpu describe_gpu(int index) {
   ::uname(&machine);
   return {.name = "emulated GPU",
           .identity = hash_bytes(emulated::devices().at(index), hash_bytes(machine.nodename)),
-          .has_bf16 = true};
+          .has_bf16 = true,
+          .bus_id = fmt::format("00000000:{:02X}:00.0", index)};
 }
 
 void select_gpu(int index) {
@@ -149,6 +150,10 @@ void select_gpu(int index) {
 
 int64_t free_gpu_bytes() {
   return emulated::memory_bytes() - emulated::usage().bytes_in_use;
+}
+
+int64_t peak_gpu_bytes() {
+  return emulated::usage().peak_bytes;
 }
 
 }  // namespace magnet

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/log.h"
+#include "base/time_of_day.h"
 #include "dist/activity.h"
 #include "eval/judge.h"
 #include "train/checkpoint.h"
@@ -53,7 +54,7 @@ class ValidationHook final : public Hook {
     }
     // The checkpoint may be the one that was saved just before a validation.
     if (validated_step_ != run_.position.step)
-      after_step({.position = run_.position, .loss_sum = {}});
+      after_step({.position = run_.position, .loss_sum = {}, .gradient_norm = {}});
   }
 
   void after_step(const StepReport& step) override {
@@ -142,11 +143,9 @@ class ValidationHook final : public Hook {
              best ? "  best" : "");
     // A step is validated twice only to replace a lost model.
     if (!log_ || step == validated_step_) return;
-    nlohmann::ordered_json row = {{"step", step},
-                                  {"seconds", run_.training_seconds},
-                                  {"loss", loss},
-                                  {"best", best},
-                                  {"metric", metric_}};
+    nlohmann::ordered_json row = {
+        {"step", step}, {"time", time_of_day()}, {"seconds", run_.training_seconds},
+        {"loss", loss}, {"best", best},          {"metric", metric_}};
     row.update(report.to_json());
     std::map<std::string, double> scalars = scalars_of(report.metrics, loss);
     if (metric_ != "f1") row[metric_] = scalars[metric_] = figure;

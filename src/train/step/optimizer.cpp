@@ -106,9 +106,9 @@ at::Tensor Optimizer::step(const LossSum& loss, double rate_share, StepClock& cl
 
   const at::Tensor gradient = shared.slice(0, 0, -1);
   const auto count = static_cast<double>(loss.count);
-  const at::Tensor norm = at::dot(gradient, gradient).sqrt() / count;
+  norm_ = at::dot(gradient, gradient).sqrt() / count;
   if (options_.clip_norm > 0) {
-    gradient.div_(((norm + kClipEpsilon) / options_.clip_norm).clamp_min(1) * count);
+    gradient.div_(((norm_ + kClipEpsilon) / options_.clip_norm).clamp_min(1) * count);
   } else {
     gradient.div_(count);
   }
@@ -120,9 +120,9 @@ at::Tensor Optimizer::step(const LossSum& loss, double rate_share, StepClock& cl
   }
   rest_.copy_(shared.slice(0, first));
 
-  update(rate_share, /*skip=*/norm.isfinite().logical_not().to(at::kFloat));
+  update(rate_share, /*skip=*/norm_.isfinite().logical_not().to(at::kFloat));
 
-  at::Tensor loss_sum = loss_ + 0 * norm;
+  at::Tensor loss_sum = loss_ + 0 * norm_;
   for (const at::Tensor& table : tables_) table.index_fill_(0, rows, 0);
   release_zero_pages(tables_);
   rest_.zero_();

@@ -29,6 +29,9 @@ class Optimizer {
   // neither is the result, and the weights stay as they were.
   at::Tensor step(const LossSum& loss, double rate_share, StepClock& clock);
 
+  // Of the last step's mean gradient, before it was clipped.
+  const at::Tensor& gradient_norm() const { return norm_; }
+
   // Laid out like the flat weights: this rank's sum since the last step.
   const at::Tensor& gradients() const { return gradients_; }
 
@@ -54,6 +57,7 @@ class Optimizer {
   at::Tensor rest_;                 // all that follows them
   std::vector<Stretch> stretches_;
   at::Tensor loss_;
+  at::Tensor norm_;
   std::vector<uint64_t> touched_;  // a 16-bit count for each row of the tables
   at::Tensor mean_;
   at::Tensor variance_;
