@@ -1,31 +1,24 @@
 #include "base/filter.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <ctime>
 #include <memory>
 #include <system_error>
 
-#include "base/error.h"
+#include "base/child.h"
 #include "base/process.h"
 
 namespace magnet {
 namespace {
-
-struct Close {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, Close>;
 
 void require(bool succeeded, const char* action) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), action);
@@ -59,24 +52,6 @@ class ChildClock {
   double asleep_ = 0;
 };
 
-pid_t spawn(const std::vector<std::string>& words, std::array<std::FILE*, 3> streams) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < 3; ++stream) {
-    posix_spawn_file_actions_adddup2(&actions, ::fileno(streams[stream]), stream);
-  }
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw InputError("cannot start {}: {}", words[0], std::strerror(error));
-  return child;
-}
-
 }  // namespace
 
 NamelessFile::NamelessFile(std::string_view content) : file_(std::tmpfile(), std::fclose) {
@@ -96,18 +71,20 @@ FilterResult run_filter(const std::vector<std::string>& words, std::string_view 
   const NamelessFile in(input), errors("");
   std::array<int, 2> ends{};
   require(::pipe2(ends.data(), O_CLOEXEC) == 0, "cannot make a pipe");
-  const File out(::fdopen(ends[0], "r"));
-  const pid_t child = spawn(words, {in.get(), File(::fdopen(ends[1], "w")).get(), errors.get()});
-  // The limit on its own time also ends a child whose parent was killed.
+  const OpenFile out = own_file(::fdopen(ends[0], "r"), "a pipe");
+  Child child({words, current_environment()},
+              {in.get(), own_file(::fdopen(ends[1], "w"), "a pipe").get(), errors.get()},
+              Child::Group::parents);
+  // The limit on its own time also ends a child whose parent is suspended.
   const rlimit memory{limits.memory_bytes, limits.memory_bytes};
   const rlimit time{static_cast<rlim_t>(limits.seconds) + 2,
                     static_cast<rlim_t>(limits.seconds) + 2};
-  ::prlimit(child, RLIMIT_AS, &memory, nullptr);
-  ::prlimit(child, RLIMIT_CPU, &time, nullptr);
+  ::prlimit(child.pid(), RLIMIT_AS, &memory, nullptr);
+  ::prlimit(child.pid(), RLIMIT_CPU, &time, nullptr);
 
   FilterResult result;
   std::array<char, 1 << 14> buffer{};
-  for (ChildClock clock(child); result.passed_limit.empty();) {
+  for (ChildClock clock(child.pid()); result.passed_limit.empty();) {
     pollfd waiting{ends[0], POLLIN, 0};
     if (clock.is_past(limits.seconds)) {
       result.passed_limit = fmt::format("more than {} s", limits.seconds);
@@ -121,10 +98,8 @@ FilterResult run_filter(const std::vector<std::string>& words, std::string_view 
       clock.note_silent_tick();
     }
   }
-  if (!result.passed_limit.empty()) ::kill(child, SIGKILL);
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0) require(errno == EINTR, "cannot wait for a child");
-  result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (!result.passed_limit.empty()) child.send(SIGKILL);
+  result.status = child.wait();
   std::fseek(errors.get(), 0, SEEK_SET);
   result.errors.assign(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), errors.get()));
   return result;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/child.h"
 #include "sweep/folder.h"
-#include "sweep/process.h"
 
 namespace magnet::sweep {
 

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <csignal>
 #include <sstream>
 
@@ -83,6 +84,30 @@ std::vector<Command> local_slots(const Plan& plan, const Machine& machine, int64
     slot.environment["CUDA_VISIBLE_DEVICES"] = fmt::to_string(fmt::join(own, ","));
   }
   return slots;
+}
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else {
+      if (letter == '\\' && quote == 0 && at + 1 < text.size()) ++at;
+      words.back() += text[at];
+    }
+  }
+  if (quote != 0) throw InputError("a quote is not closed in: {}", text);
+  return words;
 }
 
 Command whole_slot(const Machine& machine, int64_t ranks,

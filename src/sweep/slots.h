@@ -3,10 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/child.h"
 #include "sweep/plan.h"
-#include "sweep/process.h"
 
 // A slot runs one trial at a time. It is the command that starts `magnet` on the slot's devices.
 namespace magnet::sweep {
@@ -24,6 +25,9 @@ struct Machine {
 // Shares out the machine among `jobs` slots. Zero gives each rank a GPU, or else its threads'
 // cores.
 std::vector<Command> local_slots(const Plan& plan, const Machine& machine, int64_t jobs);
+
+// Splits a launcher at blanks, but not within quotes or after a backslash. Nothing is expanded.
+std::vector<std::string> split_words(std::string_view text);
 
 // A slot whose devices someone else has chosen. Without a launcher, several ranks are started by
 // that of the build's MPI.

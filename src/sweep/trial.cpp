@@ -64,7 +64,10 @@ void Training::start() {
   run_lease_.reset();
   if (fs::exists(run_ / kLogName)) earlier_log_bytes_ = fs::file_size(run_ / kLogName);
   time_.restart();
-  process_.emplace(command_, run_ / kLogName);
+  const OpenFile nothing = own_file(std::fopen("/dev/null", "re"), "/dev/null");
+  const OpenFile log = own_file(std::fopen((run_ / kLogName).c_str(), "ae"), run_ / kLogName);
+  process_.emplace(command_, Child::Streams{nothing.get(), log.get(), log.get()},
+                   Child::Group::own);
 }
 
 void Training::interrupt() {

@@ -5,11 +5,11 @@
 #include <string>
 #include <variant>
 
+#include "base/child.h"
 #include "base/lease.h"
 #include "base/stopwatch.h"
 #include "sweep/folder.h"
 #include "sweep/history.h"
-#include "sweep/process.h"
 
 namespace magnet::sweep {
 
@@ -41,7 +41,7 @@ class Training {
   std::optional<Stopwatch> since_interrupt_;
   uintmax_t earlier_log_bytes_ = 0;
   Stopwatch time_;
-  std::optional<Process> process_;
+  std::optional<Child> process_;
 };
 
 // One line that says why a process ended with that status and output.

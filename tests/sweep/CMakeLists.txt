@@ -1,3 +1,3 @@
 magnet_test(sweep
-  SOURCES halving_test.cpp plan_test.cpp process_test.cpp results_test.cpp runner_test.cpp
+  SOURCES halving_test.cpp plan_test.cpp results_test.cpp runner_test.cpp slots_test.cpp
   LINKS magnet_sweep)

@@ -1,4 +1,4 @@
-#include "sweep/process.h"
+#include "sweep/slots.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "support/temporary_folder.h"
 #include "sweep/plans.h"
-#include "sweep/slots.h"
 #include "sweep/trial.h"
 
 namespace magnet::sweep {
