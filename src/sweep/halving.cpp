@@ -115,4 +115,8 @@ std::vector<Job> due_jobs(const Plan& plan, const History& history) {
   return jobs;
 }
 
+bool may_promote(const Plan& plan, const std::vector<Job>& jobs) {
+  return std::ranges::any_of(jobs, [&](Job job) { return job.rung + 1 < plan.rungs(); });
+}
+
 }  // namespace magnet::sweep

@@ -32,4 +32,7 @@ std::vector<Standing> leaderboard(const Plan& plan, const History& history);
 // finished its rung. That share is rounded down while others may still arrive, and then up.
 std::vector<Job> due_jobs(const Plan& plan, const History& history);
 
+// Whether the end of one of these jobs may promote a trial.
+bool may_promote(const Plan& plan, const std::vector<Job>& jobs);
+
 }  // namespace magnet::sweep

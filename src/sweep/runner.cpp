@@ -14,6 +14,7 @@
 #include "base/stop.h"
 #include "sweep/results.h"
 #include "sweep/trial.h"
+#include "train/config.h"
 
 namespace magnet::sweep {
 namespace {
@@ -38,10 +39,20 @@ bool is_vacated(const std::filesystem::path& claim) {
   }
 }
 
+// As for the claim on a run's folder.
+double silence_allowed_by(const Plan& plan) {
+  const TrainConfig config(plan.inherited_settings(0, 0));
+  return std::min(Lease::kSilenceSeconds, config.faults.timeout_seconds);
+}
+
 class Runner {
  public:
   Runner(const Plan& plan, const SweepFolder& folder, std::vector<Command> slots)
-      : plan_(plan), folder_(folder), journal_(folder.journal(), plan), idle_(std::move(slots)) {}
+      : plan_(plan),
+        folder_(folder),
+        journal_(folder.journal(), plan),
+        idle_(std::move(slots)),
+        silence_seconds_(silence_allowed_by(plan)) {}
 
   // No promotion is lost, because a worker reads the journal after each claim that it gives up. So
   // the last one to record a score sees all scores, and finds free every trial that they promote.
@@ -60,7 +71,7 @@ class Runner {
       }
       if (active_.empty() && (idle_.empty() || taken_.empty()))
         return !idle_.empty() && !stop_signalled();
-      if (active_.empty() && until == Until::nothing_due) {
+      if (active_.empty() && until == Until::nothing_due && !promotion_may_come_) {
         if (!outlive_a_holder()) return !stop_signalled();
         has_news = true;
       } else {
@@ -108,12 +119,14 @@ class Runner {
   // Returns whether it got a claim. If not, taken_ holds exactly the due trials that others have.
   bool claim_a_job() {
     auto watched = std::exchange(taken_, {});
-    for (const Job job : due_jobs(plan_, journal_.read())) {
+    const std::vector<Job> due = due_jobs(plan_, journal_.read());
+    promotion_may_come_ = may_promote(plan_, due);
+    for (const Job job : due) {
       const auto is_same_trial = [&](const Active& own) { return own.job.trial == job.trial; };
       if (std::ranges::any_of(active_, is_same_trial)) continue;
       std::unique_ptr<Lease> claim = std::move(watched[job.trial]);
       watched.erase(job.trial);
-      if (!claim) claim = std::make_unique<Lease>(folder_.claim(job.trial));
+      if (!claim) claim = std::make_unique<Lease>(folder_.claim(job.trial), silence_seconds_);
       if (claim->try_acquire()) {
         taken_.merge(watched);
         start_unless_ended(job, std::move(claim));
@@ -192,9 +205,11 @@ class Runner {
   const SweepFolder& folder_;
   Journal journal_;
   std::vector<Command> idle_;
+  double silence_seconds_;
   std::list<Active> active_;
   // By trial. A lease times its holder's silence from one attempt to the next, so it is kept.
   std::map<size_t, std::unique_ptr<Lease>> taken_;
+  bool promotion_may_come_ = true;
   int failures_in_a_row_ = 0;
   Stopwatch since_failure_;
 };

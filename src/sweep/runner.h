@@ -9,7 +9,7 @@ namespace magnet::sweep {
 
 enum class Until : uint8_t {
   finished,     // waits for the trials that other processes are running
-  nothing_due,  // leaves those, and the promotions that follow from them, to the others
+  nothing_due,  // leaves those to the others, once no promotion can follow from them
 };
 
 // Runs the due trials, one at a time in each slot, beside any number of other processes that do the

@@ -27,7 +27,8 @@ values = dict(re.findall(r"(\\w+): (.*)", config.read_text()))
 signal.signal(signal.SIGUSR2, lambda *_: (time.sleep(0.2), (run / "saved").touch(), sys.exit(75)))
 with (controls / "calls").open("a") as calls:
     print(run.name, values["max_steps"], os.getpid(), file=calls)
-while (controls / "hold").exists() or (controls / f"hold-{run.name}").exists():
+holds = ("hold", f"hold-{run.name}", f"hold-rung-{values['max_steps']}")
+while any((controls / name).exists() for name in holds):
     time.sleep(0.01)
 if (ending := controls / f"exit-{run.name}").exists():
     print("magnet: =told to")
@@ -164,7 +165,7 @@ def test_workers_that_finish_together_run_each_job_once_and_lose_no_promotion(sw
     )
     (sweep.folder / "hold").touch()
     workers = [sweep.start("--work", *sweep.fake) for _ in range(5)]
-    wait_until(lambda: len(sweep.calls()) == 4 and any(w.poll() == 0 for w in workers))
+    wait_until(lambda: len(sweep.calls()) == 4)
     (sweep.folder / "hold").unlink()
 
     assert [worker.wait(60) for worker in workers] == [0] * 5
@@ -173,6 +174,25 @@ def test_workers_that_finish_together_run_each_job_once_and_lose_no_promotion(sw
         *([trial, "1"] for trial in ("0001", "0002", "0003")),
     ]
     assert sweep.statuses() == ["done", "stopped", "stopped", "stopped"]
+
+
+def test_a_worker_stays_while_a_promotion_can_still_come(sweep):
+    sweep.write("seeds: [1, 2]\nhalving: {rungs: [1, 2]}")
+    (sweep.folder / "hold-0000").touch()
+    busy = sweep.start("--work", *sweep.fake)
+    wait_until(sweep.calls)
+    idle = [sweep.start("--work", *sweep.fake) for _ in range(2)]
+    wait_until((sweep.out / "journal/0001-1.scored").exists)
+    with pytest.raises(subprocess.TimeoutExpired):
+        idle[0].wait(5)  # longer than it takes to see that the other trial's worker lives
+    (sweep.folder / "hold-rung-2").touch()
+    (sweep.folder / "hold-0000").unlink()
+
+    # Both seeds go on at once, and then the third worker has nothing to wait for.
+    wait_until(lambda: len(sweep.calls()) == 4 and any(w.poll() == 0 for w in (busy, *idle)))
+    (sweep.folder / "hold-rung-2").unlink()
+    assert [worker.wait(60) for worker in (busy, *idle)] == [0] * 3
+    assert sweep.statuses() == ["done", "done"]
 
 
 def test_a_failed_trial_is_listed_with_its_reason_and_runs_again_only_on_request(sweep):
