@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/periodic.h"
+#include "dist/device_activity.h"
 
 namespace magnet {
 namespace {
@@ -87,7 +88,11 @@ void Watchdog::exchange_pulses() {
 }
 
 std::string Watchdog::diagnosis(bool others_are_at_fault) const {
-  if (!others_are_at_fault) return "this process has stalled";
+  if (!others_are_at_fault) {
+    return seconds_without_answer_from_device() > limit_seconds_ / 2
+               ? "this process has stalled, because its GPU does not answer"
+               : "this process has stalled";
+  }
   std::vector<std::string> findings;
   bool sees_peers = false;
   for (size_t rank = 0; rank < peers_.size() && findings.size() < kMostRanksNamed; ++rank) {

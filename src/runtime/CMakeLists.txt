@@ -8,6 +8,6 @@ else()
 endif()
 
 magnet_library(runtime TORCH
-  SOURCES capacity.cpp cpu.cpp gauges.cpp gpu_choice.cpp nvml.cpp out_of_memory.cpp runtime.cpp
-          step_clock.cpp zero_pages.cpp
+  SOURCES capacity.cpp cpu.cpp gauges.cpp gpu_choice.cpp gpu_watch.cpp nvml.cpp out_of_memory.cpp
+          runtime.cpp step_clock.cpp zero_pages.cpp
   LINKS magnet_dist ${gpu} ${CMAKE_DL_LIBS})

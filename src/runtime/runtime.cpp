@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "runtime/cpu.h"
 #include "runtime/gpu_choice.h"
+#include "runtime/gpu_watch.h"
 
 namespace magnet {
 namespace {
@@ -94,6 +95,7 @@ Runtime::Runtime(World& world, const RuntimeOptions& options) : host_(world.comm
     const Gpu& gpu = choice.gpu;
     select_gpu(choice.index);
     placement_.device = at::Device(at::kCUDA, static_cast<at::DeviceIndex>(choice.index));
+    watch_gpu(placement_.device);
     placement_.groups_attention = options.group_attention;
     // A weight's gradient sums over all nodes, which cuBLAS splits into parts.
     at::globalContext().setAllowBF16ReductionCuBLAS(false);

@@ -107,3 +107,11 @@ def test_scoring_goes_on_with_smaller_batches(roomy_run, example_data, tmp_path,
     assert "going on with" in magnet(*words, "--batch-nodes=1000000").stderr
     found = scores(roomy_run, example_data, tmp_path, *options, "--batch-nodes=1000000")
     assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_gpu_that_hangs_in_scoring_ends_the_job(roomy_run, example_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("MAGNET_EMULATED_HANG", "1")
+    words = ("eval", roomy_run, "--data", example_data, "--device=cuda", "--timeout-seconds=3")
+    assert "timeout of 3 s: this process has stalled, because its GPU" in (
+        magnet(*words, status=1).stderr
+    )

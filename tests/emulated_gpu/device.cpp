@@ -80,7 +80,7 @@ class Guard final : public c10::impl::DeviceGuardImplInterface {
     delete static_cast<Moment*>(event);
   }
   void block(void* /*event*/, const c10::Stream& /*stream*/) const override {}
-  bool queryEvent(void* /*event*/) const override { return true; }
+  bool queryEvent(void* /*event*/) const override { return !is_hung(); }
   void synchronizeEvent(void* /*event*/) const override { wait_for_device("waiting for an event"); }
   double elapsedTime(void* start, void* end, c10::DeviceIndex /*device*/) const override {
     return std::chrono::duration<double, std::milli>(moment_of(end) - moment_of(start)).count();

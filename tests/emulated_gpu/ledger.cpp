@@ -8,6 +8,7 @@
 #include <ctime>
 #include <fstream>
 #include <mutex>
+#include <thread>
 
 #include "runtime/gpu.h"
 
@@ -20,6 +21,7 @@ namespace {
 
 std::mutex usage_mutex;
 Usage total_usage;
+std::atomic<bool> hung = false;
 std::atomic<bool> waiting_is_forbidden = false;
 
 thread_local int open_device_work = 0;
@@ -56,7 +58,15 @@ void forget_peak() {
 
 void wait_for_device(std::string_view cause) {
   TORCH_CHECK(!waiting_is_forbidden, cause, " is a synchronizing CUDA operation");
-  record([](Usage& used) { ++used.waits; });
+  int64_t number = 0;
+  record([&](Usage& used) { number = ++used.waits; });
+  static const char* const last = std::getenv("MAGNET_EMULATED_HANG");
+  if (last != nullptr && number == std::stoll(last)) hung = true;
+  while (hung) std::this_thread::yield();
+}
+
+bool is_hung() {
+  return hung;
 }
 
 DeviceWork::DeviceWork() {

@@ -12,8 +12,10 @@ namespace magnet::emulated {
 // Any thread may call it.
 void record(const std::function<void(Usage&)>& change);
 
-// Throws while waiting is forbidden.
+// Throws while waiting is forbidden. The wait whose number, from 1, is MAGNET_EMULATED_HANG never
+// ends: it spins, as CUDA does, and the device reaches no further event.
 void wait_for_device(std::string_view cause);
+bool is_hung();
 
 // Marks work that a real device would do, which is not the host's time.
 class DeviceWork {
