@@ -22,6 +22,14 @@ void create_folder(const fs::path& path) {
   if (error) throw InputError("cannot create the folder {}: {}", path.string(), error.message());
 }
 
+// Under a name that no other worker takes.
+fs::path write_private_copy(const fs::path& file, std::string_view content) {
+  std::random_device entropy;
+  fs::path copy = fmt::format("{}.{:08x}{:08x}", file.string(), entropy(), entropy());
+  write_atomically(copy, content);
+  return copy;
+}
+
 }  // namespace
 
 std::string run_name(size_t trial) {
@@ -66,14 +74,9 @@ Plan SweepFolder::read_plan() const {
 }
 
 void SweepFolder::publish(std::string_view name, std::string_view content) const {
-  publish_file(write_private_copy(name, content), path_ / name);
-}
-
-fs::path SweepFolder::write_private_copy(std::string_view name, std::string_view content) const {
-  std::random_device entropy;
-  fs::path copy = path_ / fmt::format(".{}.{:08x}{:08x}", name, entropy(), entropy());
-  write_atomically(copy, content);
-  return copy;
+  // Where one that a killed worker leaves is out of the way.
+  create_folder(path_ / kClaimsName);
+  publish_file(write_private_copy(path_ / kClaimsName / name, content), path_ / name);
 }
 
 void SweepFolder::store_first_plan(const Plan& plan) const {
@@ -87,7 +90,7 @@ void SweepFolder::store_first_plan(const Plan& plan) const {
   }
   create_folder(path_);
   // Unlike a rename, a link fails if another plan came first. Not every file system has links.
-  const fs::path copy = write_private_copy(kPlanName, plan_to_text(plan));
+  const fs::path copy = write_private_copy(file, plan_to_text(plan));
   std::error_code error;
   fs::create_hard_link(copy, file, error);
   if (error && error != std::errc::file_exists) publish_file(copy, file);

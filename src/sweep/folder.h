@@ -36,7 +36,6 @@ class SweepFolder {
   void publish(std::string_view name, std::string_view content) const;
 
  private:
-  std::filesystem::path write_private_copy(std::string_view name, std::string_view content) const;
   void store_first_plan(const Plan& plan) const;
 
   std::filesystem::path path_;

@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kConfigHeading = "# Written by `magnet train`: every key of this run.\n";
-constexpr const char* kBoardPrefix = ".ranks-";
+constexpr const char* kBoardPrefix = "pulses-";
+constexpr const char* kEarlierBoardPrefix = ".ranks-";
 constexpr std::array kFileNames = {kConfigFileName,     kModelFileName,   kMetricsFileName,
                                    kValidationFileName, kResultsFileName, kMistakesFileName};
 
@@ -94,12 +95,8 @@ void RunFolder::remove_leftovers(const fs::path& own_board) const {
   std::error_code ignored;
   for (const char* name : kFileNames) fs::remove(partial_path(path_ / name), ignored);
   remove_partial_checkpoints(path_);
-  for (const auto& entry : fs::directory_iterator(path_)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(kBoardPrefix) && name != own_board.filename()) {
-      fs::remove_all(entry, ignored);
-    }
-  }
+  remove_pulse_boards(path_ / kBoardPrefix, own_board);
+  remove_pulse_boards(path_ / kEarlierBoardPrefix, own_board);
 }
 
 }  // namespace magnet

@@ -20,7 +20,7 @@ class Watched : public testing::Test {
   void SetUp() override {
     host->broadcast(shared.data(), shared.size(), 0);
     watchdog.emplace(*host, kTimeout, faults.handler());
-    ASSERT_FALSE(watchdog->watch_peers(shared + "/ranks-").empty());
+    ASSERT_TRUE(watchdog->watch_peers(shared + "/ranks-").empty());  // one host needs no folder
   }
 
   void TearDown() override {

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -108,8 +109,28 @@ def test_a_lost_rank_is_named_and_ends_the_job(example_data, tmp_path, number, s
         job.wait_until(lambda: steps_logged(tmp_path))
         job.send(number, rank=1)
         assert message in job.wait(status)
+    assert folders_in(tmp_path) <= {".lease", "checkpoints", "tensorboard"}
     train(example_data, tmp_path)
-    assert not list(tmp_path.glob(".ranks-*"))
+
+
+def folders_in(folder):
+    return {path.name for path in folder.iterdir() if path.is_dir()}
+
+
+def test_killed_scoring_leaves_nothing_and_clears_what_lost_hosts_left(example_data, tmp_path):
+    for name, file, age in (
+        ("magnet-pulses-0000000a", "0", 3600),
+        ("magnet-pulses-0000000b", "0", 0),  # of a job that still runs
+        ("magnet-pulses-0000000c", "notes.txt", 3600),
+    ):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / file).touch()
+        for path in (tmp_path / name / file, tmp_path / name):
+            os.utime(path, (time.time() - age,) * 2)
+    os.mkfifo(model := tmp_path / "model")
+    with Job("eval", model, "--data", example_data, "--timeout-seconds", 1, ranks=2) as job:
+        assert "has stalled" in job.wait(status=1)
+    assert folders_in(tmp_path) == {"magnet-pulses-0000000b", "magnet-pulses-0000000c"}
 
 
 @pytest.mark.parametrize("action", ["train", "eval"])
