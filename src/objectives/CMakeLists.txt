@@ -19,7 +19,8 @@ configure_file(listed.h.in "${PROJECT_BINARY_DIR}/generated/objectives/listed.h"
 magnet_library(objectives TORCH
   SOURCES ${objectives} contrast/contrast.cpp contrast/cosines.cpp contrast/groups.cpp
           contrast/parts.cpp descent.cpp embedding_work.cpp
-          pairs/cosines.cpp pairs/pair_loss.cpp pairs/passes.cpp pairs/retrieved.cpp registry.cpp
+          pairs/cosines.cpp pairs/pair_loss.cpp pairs/passes.cpp pairs/retrieved.cpp
+          pairs/tiles.cpp registry.cpp
   LINKS magnet_eval)
 get_target_property(is_prebuilt magnet_objectives IMPORTED)
 if(NOT is_prebuilt)

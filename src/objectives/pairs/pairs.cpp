@@ -3,18 +3,24 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "data/pair_order.h"
 #include "eval/class_pairs.h"
 #include "objectives/pairs/cosines.h"
 #include "objectives/pairs/passes.h"
 #include "objectives/pairs/retrieved.h"
+#include "objectives/pairs/tiles.h"
 
 namespace magnet {
 namespace {
 
 constexpr uint64_t kMatchingStream = 0xd1;
+// Encoding this many times more than is needed deserves a warning.
+constexpr double kWastefulFactor = 3;
 constexpr const char* kRetrievedName = "retrieved";
 
 // Which pairs make up a step.
@@ -24,6 +30,19 @@ struct PairSampling {
   int64_t negatives = 4;
 
   bool retrieves() const { return sampler == kRetrievedName; }
+  bool draws_groups() const { return sampler == "block" || sampler == "neighbours"; }
+
+  // A block's pairs come fragment by fragment, so a small part of them touches most of the block.
+  void warn_if_blocks_outgrow(int64_t batch_size) const {
+    const double fitting = 0.5 + std::sqrt(0.25 + 2 * static_cast<double>(batch_size));
+    const auto touched = static_cast<double>(std::min(block_fragments, batch_size + 1));
+    if (sampler != "block" || touched < kWastefulFactor * fitting) return;
+    log_warning(
+        "a block of {} fragments has far more pairs than a batch takes, so steps will be slow: set "
+        "train.block_fragments={}, or train.batch_size={}",
+        block_fragments, static_cast<int64_t>(fitting),
+        block_fragments * (block_fragments - 1) / 2);
+  }
 
   void declare(Schema& schema) {
     schema.text("train.sampler", sampler, {"random", "neighbours", "block", kRetrievedName});
@@ -46,7 +65,8 @@ struct PairSampling {
 class PairObjective final : public Objective {
  public:
   PairObjective(const Lesson& lesson, PairLoss loss, const PairSampling& sampling)
-      : lesson_(lesson), loss_(std::move(loss)) {
+      : lesson_(lesson), loss_(std::move(loss)), draws_groups_(sampling.draws_groups()) {
+    sampling.warn_if_blocks_outgrow(lesson.batch_size);
     if (sampling.retrieves()) {
       retrieved_.emplace(lesson, sampling.negatives);
     } else {
@@ -107,12 +127,14 @@ class PairObjective final : public Objective {
     const Packer& packer = lesson_.feeder.packer();
     for (size_t first = 0; first < pairs.size(); first += lesson_.batch_size) {
       const size_t count = std::min<size_t>(lesson_.batch_size, pairs.size() - first);
-      const std::vector<Pair> share =
-          share_of_rank(pairs.subspan(first, count), packer, lesson_.costs, lesson_.rank,
-                        lesson_.ranks, is_matched);
-      for (const PassPlan& plan :
-           plan_passes(share, packer, limits.pass_nodes, limits.pass_nodes * limits.encoded_passes,
-                       is_matched)) {
+      std::vector<Pair> share = share_of_rank(pairs.subspan(first, count), packer, lesson_.costs,
+                                              lesson_.rank, lesson_.ranks, is_matched);
+      const int64_t encode_nodes = limits.pass_nodes * limits.encoded_passes;
+      if (draws_groups_) order_in_tiles(share, packer, encode_nodes);
+      const std::vector<PassPlan> plans =
+          plan_passes(share, packer, limits.pass_nodes, encode_nodes, is_matched);
+      if (draws_groups_ && !has_warned_) warn_of_repeats(plans, limits);
+      for (const PassPlan& plan : plans) {
         work->passes.push_back(prepare_pass(lesson_.feeder, plan, lesson_.dropout_seed(turn),
                                             loss_.embedding_weight > 0, is_matched));
       }
@@ -120,8 +142,19 @@ class PairObjective final : public Objective {
     return work;
   }
 
+  void warn_of_repeats(std::span<const PassPlan> plans, const PassLimits& limits) const {
+    const double encodings = encodings_of_a_fragment(plans);
+    if (encodings < kWastefulFactor || has_warned_.exchange(true)) return;
+    log_warning(
+        "a group of train.block_fragments does not fit in one pass, so a step encodes each "
+        "fragment {:.0f} times: lower that key, or raise train.pass_nodes from {}",
+        encodings, limits.pass_nodes);
+  }
+
   Lesson lesson_;
   PairLoss loss_;
+  bool draws_groups_;
+  mutable std::atomic<bool> has_warned_ = false;
   std::unique_ptr<Sampler> listed_;
   std::optional<RetrievedPairs> retrieved_;
 };
