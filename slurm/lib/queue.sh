@@ -36,6 +36,11 @@ take_options() {
       --account=*) account=${1#*=} ;;
       --partition=*) partition=${1#*=} ;;
       --ntasks-per-node=*) ranks_per_node=${1#*=} ;;
+      --account | --partition | --ntasks-per-node | --nodes | --time | --qos | --mem | --mem-per-* | \
+        --constraint | --gres | --gpus | --gpus-per-* | --cpus-per-task | --array | --dependency | \
+        --job-name | --nodelist | --exclude | --reservation)
+        refuse "write an option and its value as one word: $1=${2:-VALUE}"
+        ;;
       --*) options+=("$1") ;;
       *) refuse "write sbatch's options in their long form, such as --nodes=2, not $1" ;;
     esac

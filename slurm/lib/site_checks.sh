@@ -64,8 +64,9 @@ check_site_names() {
       # Those that are not set stood in a branch not taken, or among another command's words.
       if [[ $_known == *" $_name "* ]] || ! declare -p "$_name" &>/dev/null; then continue; fi
       [[ ! $_text$'\n' =~ $_before_use${_name}[^[:alnum:]_=] ]] || continue
-      # An exported one is for other programs, unless only an s tells it from a setting.
-      if [[ $(declare -p "$_name") =~ ^declare\ -[a-zA-Z]*x ]]; then
+      # An exported one is for other programs, unless only an s tells it from a setting, or it
+      # seems to ask for the GPUs that the job would then lack.
+      if [[ $(declare -p "$_name") =~ ^declare\ -[a-zA-Z]*x && ! $gpu${_name,,} =~ ^gpus?$ ]]; then
         [[ $_known == *" ${_name%s} "* || $_known == *" ${_name}s "* ]] || continue
       fi
       refuse_unknown_setting "$_file:${_found%%:*}" "$_name"

@@ -18,6 +18,7 @@ def user(tmp_path):
         ("gpus=a100", "site.sh:4: unknown setting 'gpus'; did you mean 'gpu'?"),
         ('GPU="a100"', "did you mean 'gpu'?"),
         ("export gpus=a100", "did you mean 'gpu'?"),
+        ("export GPU=a100", "did you mean 'gpu'?"),
         ("gpus=a100 # not $gpus", "did you mean 'gpu'?"),
         ("account=lab; partiton=big", "did you mean 'partition'?"),
         ("if true; then sbatch_option+=(--qos=low); fi", "did you mean 'sbatch_options'?"),

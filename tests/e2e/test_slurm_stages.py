@@ -97,6 +97,11 @@ def test_the_pipeline_knows_training_on_several_nodes(user, line, options, job):
     assert jobs_in(user.cluster.calls()) == ["preprocess", job, "eval"]
 
 
+def test_an_options_value_is_not_taken_for_the_source(user):
+    refusal = user.call("pipeline", "--nodes", 4, CORPUS, CONFIG, "w", status=2).stderr
+    assert "as one word: --nodes=4" in refusal
+
+
 def test_on_several_nodes_the_doctor_goes_first_with_the_runs_settings(user):
     user.submit("--nodes=4", CORPUS, CONFIG, "w", "train.threads=3", "seed=2", script="pipeline")
     user.cluster.start(2, user.home, SLURM_JOB_NUM_NODES="4")
