@@ -2,10 +2,11 @@
 
 import os
 import shutil
-import time
 from pathlib import Path
 
 import pytest
+
+from cluster.waiting import wait_until as wait_until
 
 
 def require(condition, reason):
@@ -18,14 +19,6 @@ def require_root_and(*programs):
     require(os.geteuid() == 0, "not run as root")
     missing = [name for name in programs if not shutil.which(name)]
     require(not missing, f"not installed: {', '.join(missing)}")
-
-
-def wait_until(condition, seconds=300, explain=lambda: ""):
-    """The limit is generous, so that a busy machine makes a test slow and not red."""
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s\n{explain()}"
-        time.sleep(0.1)
 
 
 def processes_of(run):

@@ -33,6 +33,8 @@ env -0 >"$notes/$name.environment"
 class MockSlurm:
     """Commands that note their arguments and start nothing. Jobs are numbered from 1."""
 
+    login = ()
+
     def __init__(self, folder):
         self.folder = folder
         folder.mkdir()
@@ -79,7 +81,7 @@ class User:
 
     def call(self, script, *words, status=0):
         result = subprocess.run(
-            [self.home / "checkout/slurm" / script, *map(str, words)],
+            [*self.cluster.login, self.home / "checkout/slurm" / script, *map(str, words)],
             cwd=self.home,
             env={**self.cluster.environment, **self.variables},
             capture_output=True,

@@ -1,0 +1,1 @@
+"""Jobs at scale on one machine: a private Slurm, nodes in namespaces, and many ranks."""
