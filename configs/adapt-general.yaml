@@ -5,13 +5,13 @@ seed: 1
 model:
   name: general # its shape and vocabulary come from train.init_from
 
-loss: # as in general.yaml, so that the scores keep their scale
-  name: circle
+loss:
+  name: infonce
   part_weight: 0.5
   lexical_share: 0.5
 
 optimizer:
-  learning_rate: 0.001
+  learning_rate: 0.0003 # low, or the model forgets more than a tree teaches it
   rates: ["bag:4", "nodes:3", "factors:2", "role_factors:2"]
   clip_norm: 1.0
 
@@ -21,7 +21,7 @@ schedule:
   plateau_factor: 1 # the decay takes its place
 
 train:
-  init_from: models/general.safetensors # from the checkout's folder
+  init_from: models/general.safetensors # a path from the current folder
   epochs: 0
   max_steps: 150
   batch_size: 64
