@@ -30,6 +30,7 @@ nav:
       - docs/troubleshooting.md
   - Tutorials:
       - docs/tutorials/gate.md
+      - docs/tutorials/adapt.md
       - docs/tutorials/paper.md
       - docs/tutorials/gpus.md
       - docs/tutorials/slurm.md

@@ -1,6 +1,6 @@
 # MAGNET's encoder, trained on a source tree with no labels (`magnet preprocess --format tree`).
-# Functions that share a name, which is hidden from the model, count as alike. Add train.init_from
-# to go on from a model. docs/objectives.md explains it.
+# Functions that share a name, which is hidden from the model, count as alike. It starts from random
+# weights; adapt-general.yaml goes on from the model that ships. docs/objectives.md explains both.
 seed: 1
 
 model:

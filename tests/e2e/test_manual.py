@@ -22,6 +22,7 @@ def checkout(tmp_path):
     """What a user has after `make build`. The bundled corpus stands in for the public data."""
     for name in ("configs", "examples", "launch", "slurm"):
         shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / "models").symlink_to(ROOT / "models")
     (tmp_path / "build").mkdir()
     (tmp_path / "build/cpu").symlink_to(BUILD)
     shutil.copytree(CORPUS, tmp_path / "data/bcb")
