@@ -96,7 +96,7 @@ def test_changed_output_is_noticed(numbers_vary, printed, missing):
 
 
 def test_troubleshooting_quotes_only_messages_that_the_source_has():
-    folders = ("src", "launch", "slurm", "scripts", "cmake")
+    folders = ("src", "python", "launch", "slurm", "scripts", "cmake")
     files = [file for name in folders for file in (ROOT / name).rglob("*") if file.is_file()]
     source = "".join(file.read_text(errors="replace") for file in files if file.suffix != ".pyc")
     source = re.sub(r'"\s*\n\s*"', "", source)  # joins a string that is split over lines
