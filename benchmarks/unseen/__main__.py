@@ -1,6 +1,6 @@
 """Scores a model's embedding on public code that it was not trained on.
 
-    python -m unseen [MODEL] --work DIR [--threshold T]
+    python -m unseen [MODEL] --work DIR [--threshold T] [--columns FIRST END]
     python -m unseen MODEL --work DIR --validation PACKAGES
     python -m unseen --pretrained NAME --work DIR
 
@@ -17,10 +17,11 @@ from pathlib import Path, PurePosixPath
 from throughput import program
 from throughput.tables import table
 from unseen import corpora, everyday, measures
-from unseen.embedders import Embedder, Magnet, Pretrained
+from unseen.embedders import Columns, Embedder, Magnet, Pretrained
 from unseen.measures import Scored, Vectors, map_at_r
 
 LANGUAGES = {"java": "Java", "c": "C", "cpp": "C++", "python": "Python"}
+RENAMABLE = ("java", "python")
 FALSE_ALARMS = (1e-3, 1e-4, 1e-5)
 CLONE_SHARES = (0.137, 0.01)
 
@@ -46,14 +47,13 @@ class Examination:
         if not isinstance(self.embedder, Magnet):
             return  # which alone can rename
         if split == "test":
-            corpus = corpora.contest(self.data, "atcoder", split, "--rename-locals")
-            renamed = self.embedder.vectors(corpus)
-            for language, title in LANGUAGES.items():
-                figure = map_at_r(in_language(renamed, language))
-                yield f"atcoder, {title}, locals renamed", "MAP@R", figure
-        corpus = corpora.contest(self.data, "leetcode", split, "--hide-names")
-        exercises = in_language(self.embedder.vectors(corpus), "java")
-        yield "leetcode, Java, names hidden", "MAP@R", map_at_r(exercises)
+            for language in RENAMABLE:
+                option = "--rename-locals"
+                corpus = corpora.contest(self.data, "atcoder", split, option, language=language)
+                figure = map_at_r(self.embedder.vectors(corpus))
+                yield f"atcoder, {LANGUAGES[language]}, locals renamed", "MAP@R", figure
+        corpus = corpora.contest(self.data, "leetcode", split, "--hide-names", language="java")
+        yield "leetcode, Java, names hidden", "MAP@R", map_at_r(self.embedder.vectors(corpus))
 
     def validation(self, packages: Path, work: Path) -> Iterator[Figure]:
         yield from self.contests("valid")
@@ -77,6 +77,12 @@ class Examination:
         corpus = corpora.test_pairs(self.data / "bcb", "bcb", "java")
         self.scored["bcb"] = measures.score_pairs(self.embedder.vectors(corpus), corpus.pairs)
         yield "bcb", "Average precision", measures.average_precision(self.scored["bcb"])
+        yield "scb-java", "Functions a second on one core", self.speed()
+
+    def speed(self) -> float:
+        """From their text, in processor time."""
+        corpus = corpora.test_pairs(self.data / "scb/java", "speed", "java")
+        return len(corpus.sources) / self.embedder.seconds_to_embed(corpus)
 
     def verdicts(self, threshold: float) -> Iterator[dict[str, str]]:
         for name, scored in self.scored.items():
@@ -97,18 +103,19 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, metavar="DIR")
     parser.add_argument("--validation", type=Path, metavar="PACKAGES")
     parser.add_argument("--threshold", type=float, help="also give precision and recall at it")
+    parser.add_argument("--columns", type=int, nargs=2, metavar=("FIRST", "END"), help="to keep")
     parser.add_argument("--pretrained", metavar="NAME", help="a Hugging Face encoder instead")
     parser.add_argument("--tokens", type=int, default=512, help="that such an encoder reads")
     args = parser.parse_args()
     if not os.environ.get("MAGNET_DATA"):
         parser.error("set MAGNET_DATA to the folder of the public data sets")
     args.work.mkdir(parents=True, exist_ok=True)
-    examination = Examination(
-        Pretrained(args.pretrained, args.tokens)
-        if args.pretrained
-        else Magnet(args.model, args.work),
-        Path(os.environ["MAGNET_DATA"]),
-    )
+    embedder: Embedder = Magnet(args.model, args.work)
+    if args.pretrained:
+        embedder = Pretrained(args.pretrained, args.tokens)
+    elif args.columns:
+        embedder = Columns(args.model, args.work, *args.columns)
+    examination = Examination(embedder, Path(os.environ["MAGNET_DATA"]))
     figures = (
         examination.validation(args.validation, args.work)
         if args.validation

@@ -20,13 +20,14 @@ class Corpus:
     options: tuple[str, ...] = ()  # of `magnet preprocess`
 
 
-def contest(data: Path, name: str, split: str, *options: str) -> Corpus:
+def contest(data: Path, name: str, split: str, *options: str, language: str = "") -> Corpus:
     """A source's name starts with its language."""
     rows = [line.split("\t") for line in (data / name / "splits.tsv").read_text().splitlines()]
     problems = [problem for problem, own in rows if own == split]
-    files = [file for one in problems for file in sorted((data / name).glob(f"*/{one}/*"))]
+    patterns = (f"{language or '*'}/{one}/*" for one in problems)
+    files = [file for pattern in patterns for file in sorted((data / name).glob(pattern))]
     sources = {f"{f.parent.name}/{f.parent.parent.name}_{f.name}": f.read_bytes() for f in files}
-    return Corpus("".join((f"{name}-{split}", *options)), sources, options=options)
+    return Corpus("".join((f"{name}-{split}{language}", *options)), sources, options=options)
 
 
 def in_folders(name: str, files: list[Path]) -> Corpus:

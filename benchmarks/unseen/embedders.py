@@ -17,6 +17,7 @@ SOURCES_IN_A_BATCH = 16
 
 class Embedder(Protocol):
     def vectors(self, corpus: Corpus) -> Vectors: ...
+    def seconds_to_embed(self, corpus: Corpus) -> float: ...
 
 
 def processor_seconds() -> float:
@@ -29,12 +30,17 @@ class Magnet:
     def __init__(self, model: Path, work: Path) -> None:
         self.model, self.work = model, work
 
+    def written(self, corpus: Corpus) -> Path:
+        folder = self.work / "sources" / corpus.name
+        for path, text in corpus.sources.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text)
+        return folder
+
     def preprocessed(self, corpus: Corpus) -> Path:
-        dataset, folder = self.work / corpus.name, self.work / "sources" / corpus.name
+        dataset = self.work / corpus.name
         if not (dataset / "manifest.json").is_file():
-            for path, text in corpus.sources.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(text)
+            folder = self.written(corpus)
             options = ("--semantic=none", "--split-by=given", "--max-pairs=100", *corpus.options)
             layout = ("--format=classes", "--languages=java,c,cpp,python")
             program.run("preprocess", folder, "--out", dataset, *layout, *options)
@@ -46,7 +52,30 @@ class Magnet:
         program.run("eval", self.model, "--data", self.preprocessed(corpus), *options)
         rows = [line.partition("\t") for line in path.read_text().splitlines()]
         path.unlink()
-        return {source: np.fromstring(values, np.float32, sep="\t") for source, _, values in rows}
+        # An id lacks its file's ending, unless two files differ in nothing else.
+        paths = {source.rpartition(".")[0]: source for source in corpus.sources}
+        return {
+            paths.get(one, one): np.fromstring(values, np.float32, sep="\t")
+            for one, _, values in rows
+        }
+
+    def seconds_to_embed(self, corpus: Corpus) -> float:
+        folder, start = self.written(corpus), processor_seconds()
+        options = ("--whole-files", "--threads=1", "--out", self.work / "speed.npy")
+        program.run("embed", folder, "--model", self.model, *options)
+        return processor_seconds() - start
+
+
+class Columns(Magnet):
+    """One part of the embedding alone."""
+
+    def __init__(self, model: Path, work: Path, first: int, end: int) -> None:
+        super().__init__(model, work)
+        self.columns = slice(first, end)
+
+    def vectors(self, corpus: Corpus) -> Vectors:
+        parts = {source: whole[self.columns] for source, whole in super().vectors(corpus).items()}
+        return {source: one / (np.linalg.norm(one) or 1) for source, one in parts.items()}
 
 
 class Pretrained:
@@ -73,3 +102,8 @@ class Pretrained:
             sums = (states * batch["attention_mask"][..., None]).sum(1)
             vectors.update(zip(some, (sums / sums.norm(dim=1, keepdim=True)).numpy(), strict=True))
         return vectors
+
+    def seconds_to_embed(self, corpus: Corpus) -> float:
+        start = processor_seconds()
+        self.vectors(corpus)
+        return processor_seconds() - start
