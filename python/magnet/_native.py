@@ -59,6 +59,14 @@ class LongCall:
         self._answers: queue.SimpleQueue[object] = queue.SimpleQueue()
 
     def run(self, work: Callable[[], Result]) -> Result:
+        import torch
+
+        # Unlike the modes, this is one setting for all threads.
+        if (default := torch.get_default_dtype()) != torch.float32:
+            raise RuntimeError(
+                f"magnet cannot run while PyTorch's default type is {default}: call "
+                "torch.set_default_dtype(torch.float32) first"
+            )
         outcome: Future[Result] = Future()
         worker = threading.Thread(target=self._work, args=(work, outcome), name="magnet")
         try:

@@ -96,6 +96,13 @@ def test_a_mistake_is_an_exception_that_names_it(shipped, call, kind, message):
         call(shipped)
 
 
+def test_another_default_type_is_refused_by_name(shipped, request):
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(torch.float64)
+    with pytest.raises(RuntimeError, match=r"default type is torch\.float64"):
+        shipped.embed(SOURCES)
+
+
 def test_threads_may_share_a_model(shipped):
     parts = [SOURCES[start::4] for start in range(4)]
     with ThreadPoolExecutor(4) as pool:
