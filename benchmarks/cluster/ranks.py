@@ -11,19 +11,19 @@ import subprocess
 import tempfile
 import time
 from datetime import datetime
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-STEPS = 12
+STEPS = 8
 SETTINGS = (
     "train.batch_size=16",
     "train.threads=1",
     "train.log_every=1",
-    "checkpoint.every_steps=2",
-    "eval.split=",
+    "checkpoint.every_steps=1",
+    f"checkpoint.keep={STEPS}",
+    "eval.every_epoch=false",
     "eval.final_splits=",
 )
 
@@ -53,13 +53,12 @@ def seconds_to_start(config: Path, data: Path, run: Path, ranks: int) -> float:
     return moment_of(starts[-1]) - launched
 
 
-def seconds_to_save(rows: list[dict[str, Any]]) -> float:
-    """By how much the pause between two steps is longer when it holds a checkpoint."""
-    pauses: dict[bool, list[float]] = {True: [], False: []}
-    for before, row in pairwise(rows):
-        step = row["pairs"] / row["pairs_per_second"]
-        pauses[before["step"] % 2 == 0].append(moment_of(row) - moment_of(before) - step)
-    return median(pauses[True]) - median(pauses[False])
+def seconds_to_save(run: Path, rows: list[dict[str, Any]]) -> float:
+    """From a step's row until its checkpoint is flushed and renamed, which sets its ctime."""
+    return median(
+        (run / f"checkpoints/step-{row['step']:09}.safetensors").stat().st_ctime - moment_of(row)
+        for row in rows[:-1]  # the last is saved again after the validation
+    )
 
 
 def seconds_to_write(content: bytes, path: Path) -> float:
@@ -84,7 +83,7 @@ def measure(config: Path, data: Path, run: Path, ranks: int) -> dict[str, float]
         "start_seconds": start,
         "resume_seconds": resume,
         "resumed_job_processor_seconds_a_rank": (processor_seconds() - before) / ranks,
-        "checkpoint_seconds": seconds_to_save(rows),
+        "checkpoint_seconds": seconds_to_save(run, rows),
         "plain_write_seconds": plain_write,
         "checkpoint_mb": len(checkpoint) / 2**20,
         "host_memory_mb": rows[-1]["host_memory_mb"],

@@ -85,7 +85,7 @@ std::string text_of(const Json& value) {
 }
 
 std::string describe_state(const Json& status) {
-  const std::string state = status["state"];
+  std::string state = status["state"];
   if (state == "stopped") return "stopped; the same command resumes it";
   if (state == "killed") return "killed: its process is gone, and left no word";
   if (state == "finished" || state == "failed") return state;
