@@ -24,6 +24,7 @@ SETTINGS = (
     "checkpoint.every_steps=1",
     f"checkpoint.keep={STEPS}",
     "eval.every_epoch=false",
+    "schedule.plateau_factor=1",
     "eval.final_splits=",
 )
 
