@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
-from scanning.scans import TYPES, Place, Run, magnet, on_one_core, pairs_of
+from scanning.scans import PLANTED_TYPES, Place, Run, magnet, on_one_core, pairs_of
 from throughput.tables import table
 
 LEAST_COVER = 0.7  # as in BigCloneEval
@@ -37,7 +37,7 @@ class Planted:
 
     def counts(self, types: Iterable[str]) -> dict[str, str]:
         counted = Counter(types)
-        return {kind: str(counted[kind]) for kind in TYPES}
+        return {kind: str(counted[kind]) for kind in PLANTED_TYPES}
 
     def found_whole(self, scan: Run) -> dict[str, str]:
         pairs = pairs_of(scan)
@@ -54,7 +54,7 @@ class Planted:
             shares.append((kind, len(lines & reported[self.tree / copy.file]) / len(lines)))
         covered = self.counts(kind for kind, share in shares if share >= LEAST_COVER)
         touched = self.counts(kind for kind, share in shares if share > 0)
-        return {kind: f"{covered[kind]} ({touched[kind]})" for kind in TYPES}
+        return {kind: f"{covered[kind]} ({touched[kind]})" for kind in PLANTED_TYPES}
 
 
 def run_cpd(jars: Path, planted: Planted, patience: int, *options: str) -> dict[str, str]:

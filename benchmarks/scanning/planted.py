@@ -1,11 +1,12 @@
 """Plants clones of each type in a copy of a tree, for `scanning.peers` to search.
 
-    python -m scanning.planted TREE OUT --language java --leetcode FOLDER
+    python -m scanning.planted TREE OUT --language java --data $MAGNET_DATA
 
 Up to MT3, each is a changed copy of a random function, in a file of its own. Those of type 3 also
-have half of their variables renamed. No rule writes a clone of type 4, so those are two people's
-solutions of one LeetCode problem, each a single function. The names that the site dictates are
-replaced by random ones from the tree.
+have half of their variables renamed. No rule writes a clone of type 4, so those come from two data
+sets, and are single functions. Exercises are two people's solutions of one LeetCode problem, in
+which the names that the site dictates are replaced by random ones from the tree. Answers are to one
+question on Stack Overflow (SemanticCloneBench), and exist only in Java and C.
 """
 
 import argparse
@@ -23,12 +24,14 @@ import h5py
 
 from scanning import mutations
 from scanning.mutations import DIALECTS, Dialect
-from scanning.scans import TYPES, Place, functions_of
+from scanning.scans import ANSWERS, EXERCISES, PLANTED_TYPES, TYPES, Place, functions_of
 from throughput import program
 
 PLANTED = "zz_planted"
 TRIES = 14  # for each that is wanted: few edits give the types VST3 and MT3
 PAIRS_OF_A_PROBLEM = 4
+ANSWERS_IN = {"java": "java", "cpp": "c"}
+SPLITS = ("test", "valid")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Clone:
     original: str
     copy: str
     source: Place | str  # where the original lies in the tree, or else the problem that both solve
+    t4_kind: str = ""
 
 
 class Planter:
@@ -91,9 +95,25 @@ class Planter:
                 by_problem[Path(file).parent.name].append((author, code))
         clones = []
         for name, solved in self.draw.sample(sorted(by_problem.items()), len(by_problem)):
-            pairs = [Clone(a, b, name) for (x, a), (y, b) in combinations(solved, 2) if x != y]
-            clones += self.draw.sample(pairs, min(len(pairs), PAIRS_OF_A_PROBLEM))
+            pairs = [(a, b) for (x, a), (y, b) in combinations(solved, 2) if x != y]
+            drawn = self.draw.sample(pairs, min(len(pairs), PAIRS_OF_A_PROBLEM))
+            clones += [Clone(a, b, name, EXERCISES) for a, b in drawn]
         return clones
+
+    def answers(self, scb: Path, split: str) -> list[Clone]:
+        """A question's number says whether it is for testing (even) or for choosing (odd)."""
+        if self.dialect.name not in ANSWERS_IN:
+            return []
+        folder = scb / ANSWERS_IN[self.dialect.name]
+        entries = map(json.loads, (folder / "data.jsonl").read_bytes().splitlines())
+        codes = {str(one["idx"]): self.dialect.cleaned(one["func"]) for one in entries}
+        questions = dict(map(str.split, (folder / "functionality.tsv").read_text().splitlines()))
+        clones = []
+        for a, b, label in map(str.split, (folder / "test.txt").read_text().splitlines()):
+            first, second = codes[a], codes[b]
+            if label == "1" and first and second and SPLITS[int(questions[a]) % 2] == split:
+                clones.append(Clone(first, second, questions[a], ANSWERS))
+        return self.draw.sample(clones, len(clones))
 
     def by_type(self, clones: list[Clone]) -> dict[str, list[Clone]]:
         """As `preprocess` types them. Both sides must parse, and have the minimum size."""
@@ -118,10 +138,11 @@ class Planter:
                 for a, b, kind in zip(shard["a"][:], shard["b"][:], shard["types"][:], strict=True):
                     if {ids[a], ids[b]} <= fit:
                         types[int(ids[a][:-1])] = TYPES[kind]
-        typed: dict[str, dict[Place | str, Clone]] = {kind: {} for kind in TYPES}
+        typed: dict[str, dict[Place | str, Clone]] = {kind: {} for kind in PLANTED_TYPES}
         for number, kind in sorted(types.items()):
-            if isinstance(clones[number].source, str) == (kind == "T4"):
-                typed[kind].setdefault(clones[number].source, clones[number])
+            clone = clones[number]
+            if bool(clone.t4_kind) == (kind == "T4"):
+                typed[clone.t4_kind or kind].setdefault(clone.source, clone)
         return {kind: list(found.values())[: self.count] for kind, found in typed.items()}
 
     def plant(self, tree: Path, name: str, code: str) -> Place:
@@ -140,8 +161,8 @@ def main() -> None:
     parser.add_argument("tree", type=Path)
     parser.add_argument("out", type=Path, help="a new folder")
     parser.add_argument("--language", choices=DIALECTS, default="java")
-    parser.add_argument("--leetcode", type=Path, help="as docs/public-data.md lays it out")
-    parser.add_argument("--split", default="test", help="of its problems")
+    parser.add_argument("--data", type=Path, help="holds leetcode and scb, for clones of type 4")
+    parser.add_argument("--split", choices=SPLITS, default="test", help="of those")
     parser.add_argument("--count", type=int, default=200, help="of each type")
     args = parser.parse_args()
     if args.out.exists():
@@ -149,17 +170,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         planter = Planter(args.tree, DIALECTS[args.language], args.count, Path(scratch))
         clones = planter.mutants()
-        clones += planter.solutions(args.leetcode, args.split) if args.leetcode else []
+        if args.data:
+            clones += planter.solutions(args.data / "leetcode", args.split)
+            clones += planter.answers(args.data / "scb", args.split)
         typed = planter.by_type(clones)
     tree = shutil.copytree(args.tree, args.out / "tree")
     listed = []
     for kind, some in typed.items():
         print(f"{kind}: {len(some)}")
-        for number, clone in enumerate(some):
-            original = clone.source
+        for clone in some:
+            original, name = clone.source, f"clone_{len(listed)}"
             if isinstance(original, str):
-                original = planter.plant(tree, f"{kind}_{number}_first", clone.original)
-            copy = planter.plant(tree, f"{kind}_{number}", clone.copy)
+                original = planter.plant(tree, f"{name}_first", clone.original)
+            copy = planter.plant(tree, name, clone.copy)
             listed.append({"type": kind, "original": astuple(original), "copy": astuple(copy)})
     record = {"language": args.language, "clones": listed}
     (args.out / "planted.json").write_text(json.dumps(record))

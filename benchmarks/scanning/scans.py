@@ -13,6 +13,8 @@ from typing import Any
 from throughput import program
 
 TYPES = ["T1", "T2", "VST3", "ST3", "MT3", "T4"]
+EXERCISES, ANSWERS = "T4, exercises", "T4, answers"
+PLANTED_TYPES = [*TYPES[:-1], EXERCISES, ANSWERS]
 
 
 @dataclass(frozen=True, order=True)

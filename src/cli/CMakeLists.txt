@@ -37,7 +37,8 @@ set(script "${PROJECT_SOURCE_DIR}/cmake/StoreAnswers.cmake")
 add_custom_command(OUTPUT stored_answers.cpp DEPENDS whole_program "${script}" VERBATIM
   COMMAND "${CMAKE_COMMAND}" -DPROGRAM=$<TARGET_FILE:whole_program> -DOUTPUT=stored_answers.cpp
           -P "${script}")
-target_sources(magnet PRIVATE front.cpp ../dist/world_alone.cpp
+target_sources(magnet PRIVATE front.cpp ../dist/world_alone.cpp ../models/shipped_model.cpp
                "${CMAKE_CURRENT_BINARY_DIR}/stored_answers.cpp")
+target_link_libraries(magnet PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(magnet PRIVATE LINKER:--as-needed)
 set_property(TARGET magnet PROPERTY UNITY_BUILD OFF)

@@ -103,16 +103,28 @@ void add_gate_options(CLI::App& command, ScanArguments& arguments) {
                                       "Fail above this share of duplicated lines, from 0 to 1");
 }
 
+// The model would find clones that were always there, and a gate would take them for new.
+void follow_baseline_without_model(ScanArguments& arguments) {
+  scan::Options& options = arguments.options;
+  if (!arguments.has_shipped_model || options.threshold || options.weak_threshold ||
+      options.baseline.empty() || scan::Baseline::read(options.baseline).was_made_with_model()) {
+    return;
+  }
+  log_info("{} was written without a model, so this scan uses none", options.baseline.string());
+  options.model.clear();
+}
+
 void run_scan(CLI::App& command, ScanArguments& arguments, World& world) {
   scan::Options& options = arguments.options;
   settle_tree_arguments(command, arguments, split_folders(arguments));
   if (std::isnan(options.cosine_slack)) throw InputError("--cosine-slack must be a number");
   if (options.model.empty() && (options.threshold || options.weak_threshold)) {
-    throw InputError("a threshold is for a model's scores: name one with --model");
+    throw InputError("a threshold is for a model's scores, and --no-model asks for none");
   }
   options.makes_baseline = !arguments.new_baseline.empty();
   if (options.makes_baseline) options.baseline.clear();
   check_scan_outputs(arguments);
+  follow_baseline_without_model(arguments);
   const scan::Result result =
       stoppably(world, arguments, [&] { return scan::scan_trees(options, world); });
   check_that_gate_can_judge(arguments, result);
@@ -150,7 +162,7 @@ void add_matching_options(CLI::App& command, scan::Options& options) {
   add_threshold(command, "--threshold", options.threshold,
                 "For VST3 and ST3; by default the model's own, or plain signs of a copy");
   add_threshold(command, "--weak-threshold", options.weak_threshold,
-                "For MT3 and T4; by default far stricter");
+                "For MT3 and T4, instead of the stricter default rules");
   command
       .add_option("--cosine-slack", options.cosine_slack,
                   "Score MT3 and T4 only if their embeddings come so close to that; 2 scores all")

@@ -21,17 +21,12 @@
 #include "cli/runtime_options.h"
 #include "cli/source_options.h"
 #include "cli/watched.h"
+#include "models/shipped_model.h"
 #include "scan/cache.h"
 #include "scan/options.h"
 #include "scan/source_tree.h"
 
 namespace magnet {
-
-// The model for a command that names none. No model ships yet, so this is empty, and the command
-// goes by syntax alone.
-inline std::filesystem::path default_model() {
-  return {};
-}
 
 inline constexpr const char* kTreeOptionsFileName = ".magnet.yaml";
 
@@ -48,6 +43,7 @@ struct TreeArguments {
   double timeout_seconds = Watchdog::kDefaultSeconds;
   bool no_model = false;
   bool no_cache = false;
+  bool has_shipped_model = false;  // since none was named
 };
 
 template <class Number>
@@ -60,7 +56,8 @@ void add_count(CLI::App& command, const char* option, Number& count, int64_t lea
 
 inline void add_tree_options(CLI::App& command, TreeArguments& arguments) {
   scan::Options& options = arguments.options;
-  CLI::Option* model = command.add_option("--model", options.model, "A model file or a run folder");
+  CLI::Option* model = 
+      command.add_option("--model", options.model, "A file or a run, instead of the one that ships");
   command.add_flag("--no-model", arguments.no_model, "Go by syntax alone")->excludes(model);
   command.add_option(
       "--options", arguments.options_file,
@@ -150,7 +147,8 @@ inline void settle_tree_arguments(CLI::App& command, TreeArguments& arguments,
   if (arguments.no_model) {
     options.model.clear();
   } else if (options.model.empty()) {
-    options.model = default_model();
+    options.model = shipped_model();
+    arguments.has_shipped_model = true;
   }
   if (options.cache.empty() && !arguments.no_cache) {
     options.cache = scan::usual_cache_file(options.trees);
@@ -163,8 +161,10 @@ template <class Work>
 auto stoppably(World& world, const TreeArguments& arguments, Work work) {
   const scan::Options& options = arguments.options;
   if (!options.cache.empty()) catch_stop_signals();
+  // An installation is no place for the files by which ranks watch each other.
+  const std::filesystem::path shared = arguments.has_shipped_model ? "" : options.model;
   try {
-    auto result = watched(world, options.model, arguments.timeout_seconds, work);
+    auto result = watched(world, shared, arguments.timeout_seconds, work);
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
     return result;
   } catch (const Stopped& stop) {

@@ -32,8 +32,6 @@ void run_search(CLI::App& command, SearchArguments& arguments, const Searcher& s
   source.encoding = options.encoding;
   const scan::Snippet query = scan::read_snippet(arguments.query, source);
   if (!query.warning.empty()) log_warning("{}", query.warning);
-  if (options.model.empty())
-    log_info("no model was named, so the scores go by syntax and names alone");
   scan::Result read;
   const std::vector<scan::Hit> hits = search(query, arguments, read);
   if (arguments.json) return print_hits_json(hits, read);

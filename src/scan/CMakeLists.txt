@@ -16,5 +16,5 @@ magnet_library(scan_text
 
 magnet_library(scan TORCH
   SOURCES appraiser.cpp candidates.cpp compare.cpp evidence.cpp matches.cpp neighbours.cpp
-          reader.cpp scan.cpp search.cpp session.cpp
+          reader.cpp scan.cpp search.cpp session.cpp weak_clones.cpp
   LINKS magnet_scan_text magnet_eval ${index})

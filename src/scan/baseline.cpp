@@ -25,6 +25,30 @@ using Side = Baseline::Side;
 
 constexpr const char* kBaselineKey = "magnet_baseline";
 constexpr int kBaselineVersion = 1;
+constexpr const char* kFunctionsKey = "functions";
+constexpr size_t kShortHashDigits = 10;
+
+std::string short_hash_of(const Piece& function) {
+  return to_hex(function.stretch.shape).substr(0, kShortHashDigits);
+}
+
+std::map<std::string, size_t> count_by_short_hash(const std::vector<Copies>& sets) {
+  std::map<std::string, size_t> counts;
+  for (const Copies& set : sets) counts[short_hash_of(*set[0])] += set.size();
+  return counts;
+}
+
+// A line for each first two digits, so that a new function changes one line.
+std::string functions_as_text(const std::map<std::string, size_t>& counts) {
+  std::map<std::string, std::vector<std::string>> by_start;
+  for (const auto& [hash, count] : counts)
+    by_start[hash.substr(0, 2)].push_back(fmt::format("\"{}\":{}", hash, count));
+  std::vector<std::string> lines;
+  lines.reserve(by_start.size());
+  for (const auto& [start, entries] : by_start)
+    lines.push_back(fmt::to_string(fmt::join(entries, ",")));
+  return fmt::format(",\"{}\":{{\n{}\n}}", kFunctionsKey, fmt::join(lines, ",\n"));
+}
 
 std::vector<const Piece*> sides_of(const std::vector<ClonePair>& pairs) {
   std::set<const Piece*, decltype(&lies_before)> pieces(lies_before);
@@ -88,6 +112,10 @@ Baseline::Baseline(const std::vector<ClonePair>& pairs) {
   }
 }
 
+void Baseline::add_all_functions(const std::vector<Copies>& sets) {
+  functions_ = count_by_short_hash(sets);
+}
+
 Baseline Baseline::read(const std::filesystem::path& file) try {
   if (!std::filesystem::exists(file)) {
     throw InputError("the baseline {} does not exist: make it with --write-baseline",
@@ -103,6 +131,7 @@ Baseline Baseline::read(const std::filesystem::path& file) try {
     baseline.sides_.push_back({one.at("file"), one.at("name"), one.at("exact"), one.at("shape"),
                                one.at("group"), one.at("kind") == "block"});
   }
+  if (all.contains(kFunctionsKey)) all.at(kFunctionsKey).get_to(baseline.functions_.emplace());
   return baseline;
 } catch (const nlohmann::json::exception& fault) {
   throw InputError("{} is not a baseline, or is damaged: {}", file.string(), fault.what());
@@ -128,11 +157,11 @@ std::string Baseline::to_text() const {
                                {"group", group}}));
     lines.back().pop_back();
   }
-  return fmt::format("{{\"{}\":{},\"clones\":[\n{}\n]}}\n", kBaselineKey, kBaselineVersion,
-                     fmt::join(lines, ",\n"));
+  return fmt::format("{{\"{}\":{},\"clones\":[\n{}\n]{}}}\n", kBaselineKey, kBaselineVersion,
+                     fmt::join(lines, ",\n"), functions_ ? functions_as_text(*functions_) : "");
 }
 
-size_t Baseline::remove_known(std::vector<ClonePair>& pairs) const {
+size_t Baseline::remove_known(std::vector<ClonePair>& pairs, const std::vector<Copies>& sets) const {
   const std::vector<const Piece*> pieces = sides_of(pairs);
   std::vector<Side> now;
   std::unordered_map<const Piece*, size_t> index_of;
@@ -156,7 +185,14 @@ size_t Baseline::remove_known(std::vector<ClonePair>& pairs) const {
            std::ranges::any_of(of_a->second,
                                [&](const auto& group) { return of_b->second.contains(group); });
   };
+  const std::map<std::string, size_t> counts_now = count_by_short_hash(sets);
+  const auto was_there = [&](const Piece& function) {
+    if (!functions_) return false;
+    const auto earlier = functions_->find(short_hash_of(function));
+    return earlier != functions_->end() && counts_now.at(earlier->first) <= earlier->second;
+  };
   return std::erase_if(pairs, [&](const ClonePair& pair) {
+    if (pair.type > CloneType::t2 && was_there(*pair.a) && was_there(*pair.b)) return true;
     const size_t a = index_of.at(pair.a), b = index_of.at(pair.b);
     if (were_in_copies(now[a], now[b])) return true;
     if (origins[a] == nullptr || origins[b] == nullptr) return false;

@@ -11,6 +11,8 @@
 namespace magnet::scan {
 namespace {
 
+constexpr int64_t kNearestListed = 16;
+
 // A kind of vector.
 struct Space {
   const Vectors& vectors;
@@ -49,7 +51,7 @@ class CandidateSearch {
  public:
   CandidateSearch(const std::vector<Copies>& sets, const Options& options, Session& session)
       : sets_(sets), options_(options), session_(session) {
-    found_.crowds.resize(sets.size());
+    found_.nearest.resize(sets.size());
   }
 
   void add_neighbours(const Space& space) {
@@ -114,7 +116,7 @@ class CandidateSearch {
         if (other == own || ++taken > options_.neighbours) continue;
         found_.pairs.push_back(
             {std::min(own, other), std::max(own, other), space.holds_embeddings ? cosine : -1});
-        if (space.holds_embeddings) found_.crowds[own].push_back(cosine);
+        if (space.holds_embeddings && taken <= kNearestListed) found_.nearest[own].push_back(other);
       }
     }
   }

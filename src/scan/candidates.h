@@ -19,7 +19,7 @@ struct Candidate {
 
 struct Candidates {
   std::vector<Candidate> pairs;  // ascending
-  std::vector<std::vector<float>> crowds;
+  std::vector<std::vector<uint32_t>> nearest;  // by set: its first few by the embeddings' sketches
 };
 
 // Pairs each set with its nearest by shape, and by embedding unless `embeddings` is empty. An

@@ -9,6 +9,7 @@
 #include "scan/candidates.h"
 #include "scan/evidence.h"
 #include "scan/shape.h"
+#include "scan/weak_clones.h"
 
 namespace magnet::scan {
 namespace {
@@ -82,6 +83,20 @@ std::vector<Match> give_types(const std::vector<Copies>& sets,
   return matches;
 }
 
+// Takes the type from each MT3 or T4 pair that is no clone. The matches are the candidates'.
+void weigh_weak_matches(const std::vector<Copies>& sets, const Vectors& vectors,
+                        const Candidates& candidates, std::vector<Match>& matches) {
+  const WeakCloneJudge judge(sets, vectors, candidates);
+  parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
+    Match& match = matches[i];
+    const bool is_weak = match.type == CloneType::mt3 || match.type == CloneType::t4;
+    if (is_weak && (vectors[match.a].empty() || vectors[match.b].empty() ||
+                    !judge.accepts(candidates.pairs[i], match.type))) {
+      match.type = CloneType::none;
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& options,
@@ -97,6 +112,8 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
   const Candidates candidates =
       find_candidates(sets, shapes, has_embedding ? vectors : Vectors(), options, session);
   std::vector<Match> matches = give_types(sets, candidates.pairs);
+  if (thresholds && thresholds->weighs_neighbours && options.weakest > CloneType::st3)
+    weigh_weak_matches(sets, vectors, candidates, matches);
   const auto is_scored = [&](const Match& match) {
     return !vectors[match.a].empty() && !vectors[match.b].empty();
   };

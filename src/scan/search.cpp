@@ -66,7 +66,8 @@ std::vector<Hit> search_tree(const Snippet& snippet, size_t top, const Options& 
       throw InputError("the model cannot read functions in {}: search with a MAGNET model",
                        front_end(snippet.language).title);
     }
-    if (has_model && wanted.definition->syntax_nodes > options.max_nodes) {
+    if (has_model && !session.appraiser->scores_by_cosine() &&
+        wanted.definition->syntax_nodes > options.max_nodes) {
       throw InputError("{} has more than {} syntax nodes (--max-nodes): name a function in it",
                        snippet.name, options.max_nodes);
     }

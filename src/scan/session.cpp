@@ -72,6 +72,12 @@ void share_out_cores(const RuntimeOptions& options, Communicator& ranks) {
   }
 }
 
+bool has_general_architecture(const LoadedModel& model) {
+  Schema schema;
+  model.detector.config->declare(schema);
+  return schema.values().at("model.name") == "general";
+}
+
 void warn_of_model(const LoadedModel& model, const Options& options, Result& result) {
   std::set<Language> languages;
   for (const Function& function : result.inventory.functions) {
@@ -111,7 +117,7 @@ void work_on_trees(const Options& options, World& world, Result& result,
 
   Inventory& inventory = result.inventory;
   Session session{ranks, result.cache, model ? &*model : nullptr,
-                  appraiser ? &*appraiser : nullptr};
+                  appraiser ? &*appraiser : nullptr, model && has_general_architecture(*model)};
   try {
     interruptibly(ranks, [&] {
       inventory = take_inventory(result.files, options, result.cache, ranks, at::get_num_threads());
