@@ -56,8 +56,8 @@ void add_count(CLI::App& command, const char* option, Number& count, int64_t lea
 
 inline void add_tree_options(CLI::App& command, TreeArguments& arguments) {
   scan::Options& options = arguments.options;
-  CLI::Option* model = 
-      command.add_option("--model", options.model, "A file or a run, instead of the one that ships");
+  CLI::Option* model = command.add_option("--model", options.model,
+                                          "A file or a run, instead of the one that ships");
   command.add_flag("--no-model", arguments.no_model, "Go by syntax alone")->excludes(model);
   command.add_option(
       "--options", arguments.options_file,

@@ -161,7 +161,8 @@ std::string Baseline::to_text() const {
                      fmt::join(lines, ",\n"), functions_ ? functions_as_text(*functions_) : "");
 }
 
-size_t Baseline::remove_known(std::vector<ClonePair>& pairs, const std::vector<Copies>& sets) const {
+size_t Baseline::remove_known(std::vector<ClonePair>& pairs,
+                              const std::vector<Copies>& sets) const {
   const std::vector<const Piece*> pieces = sides_of(pairs);
   std::vector<Side> now;
   std::unordered_map<const Piece*, size_t> index_of;

@@ -42,7 +42,7 @@ class Baseline {
  private:
   Baseline() = default;
 
-  std::vector<Side> sides_;  // by file and line
+  std::vector<Side> sides_;                                 // by file and line
   std::optional<std::map<std::string, size_t>> functions_;  // how many have each short hash
 };
 

@@ -18,7 +18,7 @@ struct Candidate {
 };
 
 struct Candidates {
-  std::vector<Candidate> pairs;  // ascending
+  std::vector<Candidate> pairs;                // ascending
   std::vector<std::vector<uint32_t>> nearest;  // by set: its first few by the embeddings' sketches
 };
 

@@ -14,8 +14,8 @@ namespace magnet::scan {
 
 // The scores that clones must pass.
 struct Thresholds {
-  double near = 0;  // VST3 and ST3
-  double weak = 0;  // MT3 and T4
+  double near = 0;                 // VST3 and ST3
+  double weak = 0;                 // MT3 and T4
   bool weighs_neighbours = false;  // those must then also pass the rules of weak_clones.h
 
   double of(CloneType type) const { return type <= CloneType::st3 ? near : weak; }

@@ -116,8 +116,8 @@ void work_on_trees(const Options& options, World& world, Result& result,
   }
 
   Inventory& inventory = result.inventory;
-  Session session{ranks, result.cache, model ? &*model : nullptr,
-                  appraiser ? &*appraiser : nullptr, model && has_general_architecture(*model)};
+  Session session{ranks, result.cache, model ? &*model : nullptr, appraiser ? &*appraiser : nullptr,
+                  model && has_general_architecture(*model)};
   try {
     interruptibly(ranks, [&] {
       inventory = take_inventory(result.files, options, result.cache, ranks, at::get_num_threads());

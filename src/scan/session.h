@@ -13,7 +13,7 @@ struct Session {
   Cache& cache;
   const LoadedModel* model = nullptr;  // null, as the next is, if the options name none
   Appraiser* appraiser = nullptr;
-  bool is_general = false;  // the model's architecture
+  bool is_general = false;          // the model's architecture
   bool has_new_neighbours = false;  // in the cache
 };
 

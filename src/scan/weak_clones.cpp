@@ -62,7 +62,8 @@ bool WeakCloneJudge::accepts(const Candidate& pair, CloneType type) const {
   if (score < kLeastWeakScore) return false;
   if (score >= kSureScore || (score >= leading_score && !work_together(sets_[a], sets_[b])))
     return true;
-  const bool may_be_edited = type == CloneType::mt3 && (is_nearest(a, score) || is_nearest(b, score));
+  const bool may_be_edited =
+      type == CloneType::mt3 && (is_nearest(a, score) || is_nearest(b, score));
   return Evidence(sets_[a], sets_[b]).likeness >=
          (may_be_edited ? kLeastLikenessOfMt3 : kCopyLikeness);
 }

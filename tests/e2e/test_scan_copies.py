@@ -13,7 +13,7 @@ LANGUAGES = pytest.mark.parametrize("language", edits.ENDINGS)
 
 
 def scan(*words):
-    return magnet_json("scan", *words)
+    return magnet_json("scan", *words, "--no-model")
 
 
 def place(side):
@@ -27,7 +27,8 @@ def kinds_of_groups(report):
 def test_a_copy_that_only_adds_a_prefix_is_found(example_model, tmp_path):
     files = {"A.java": SUM, "B.java": f"@Override\n{SUM}", "C.java": f"static {RENAMED}"}
     write_tree(tmp_path, files)
-    for report in scan(tmp_path), scan(tmp_path, "--model", example_model):
+    for model in ([], ["--no-model"], ["--model", example_model]):
+        report = magnet_json("scan", tmp_path, *model)
         assert len(report["pairs"]) == 3 and kinds_of_groups(report) == [("function", 3)]
 
 
@@ -78,6 +79,7 @@ def test_every_edited_copy_is_found_and_nothing_else(language, tmp_path):
     assert {files: names for files, names in wanted.items() if files not in found} == {}
     assert found.keys() == wanted.keys()
     assert {pair["kind"] for pair in report["pairs"]} == {"function"}
+    assert found.items() <= types_by_files(magnet_json("scan", tmp_path)).items()  # with the model
     for files, names in wanted.items():
         if set(names) <= {"reformat"}:
             assert found[files] == "T1"

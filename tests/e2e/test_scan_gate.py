@@ -43,7 +43,7 @@ class Project:
             old.unlink()
         for name, functions in self.files.items():
             edits.write_functions(self.folder / "tree" / name, functions, "java")
-        return magnet_json("scan", self.folder / "tree", *words)
+        return magnet_json("scan", self.folder / "tree", "--no-model", *words)
 
     def new_pairs(self):
         pairs = self.scan("--baseline", self.baseline)["pairs"]
@@ -97,6 +97,25 @@ def test_one_more_copy_is_new(project):
 def test_a_known_function_that_becomes_a_copy_of_another_is_new(project):
     project.files["D"][0].body = project.files["A"][0].body
     assert project.new_pairs() == {("A", "D"), ("B", "D")}
+
+
+def test_a_new_verdict_on_unchanged_functions_is_no_new_clone(tmp_path):
+    tree, baseline = four_copies(tmp_path / "tree"), tmp_path / "baseline.json"
+    magnet("scan", tree, "--write-baseline", baseline)
+    lenient = ("scan", tree, "--baseline", baseline, "--weak-threshold=-1")
+    report = magnet_json(*lenient)
+    assert (report["pairs"], report["known_pairs"]) == ([], 6 + 4)
+    write_tree(tree, {"E.java": UNRELATED.replace("close();", "flush(); close();")})
+    assert {pair["type"] for pair in magnet_json(*lenient)["pairs"]} == {"T4"}
+
+
+def test_a_baseline_that_was_written_without_a_model_is_checked_without_one(tmp_path):
+    tree, baseline = four_copies(tmp_path / "tree"), tmp_path / "baseline.json"
+    magnet("scan", tree, "--no-model", "--write-baseline", baseline)
+    assert json.loads(baseline.read_text()).keys() == {"magnet_baseline", "clones"}
+    assert magnet_json("scan", tree, "--baseline", baseline)["model"] is None
+    magnet("scan", tree, "--baseline", baseline, "--write-baseline", tmp_path / "new.json")
+    assert magnet_json("scan", tree, "--baseline", tmp_path / "new.json")["model"] is not None
 
 
 def test_sarif_fingerprints_are_distinct_and_stable(project):

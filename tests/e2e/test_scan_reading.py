@@ -9,7 +9,7 @@ from pathlib import Path
 import edits
 import pytest
 from machine import require
-from program import Job, magnet, magnet_json
+from program import ROOT, Job, magnet, magnet_json
 from trees import BY_SYNTAX, IN_C, SUM, UNRELATED, four_copies, types_by_files, write_tree
 
 
@@ -21,12 +21,16 @@ def files_with_clones(report):
     return {member["file"] for group in report["groups"] for member in group["members"]}
 
 
-def test_without_a_model_a_scan_goes_by_syntax_and_says_so(tmp_path):
+def test_a_scan_takes_the_model_that_ships_unless_it_is_to_use_none(tmp_path):
     result = magnet("scan", four_copies(tmp_path), "--exit-code=3", status=3)
-    assert "syntax alone" in result.stderr and "1 T1, 2 T2, 3 ST3" in result.stdout
-    report = magnet_json("scan", tmp_path, "--weakest=ST3", ranks=2)
+    assert "1 T1, 2 T2, 3 ST3" in result.stdout
+    report = magnet_json("scan", tmp_path, ranks=2)
+    assert Path(report["model"]).samefile(ROOT / "models/general.safetensors")
+    assert (report["warnings"], len(report["pairs"])) == ([], 6)
+    report = magnet_json("scan", tmp_path, "--no-model", ranks=2)
     assert (report["model"], report["warnings"], len(report["pairs"])) == (None, [], 6)
-    assert "--model" in magnet("scan", tmp_path, "--threshold=0.5", status=2).stderr
+    refused = magnet("scan", tmp_path, "--no-model", "--threshold=0.5", status=2)
+    assert "asks for none" in refused.stderr
 
 
 def test_a_model_is_named_first_or_by_its_option(example_model, tmp_path):
@@ -123,7 +127,7 @@ def test_a_marker_within_a_function_leaves_out_only_those_lines(language, sign, 
     lines[1 + starts[0]] += f" {sign} magnet-off"
     lines[starts[10]] += f" {sign} magnet-on"
     path.write_text("\n".join(lines))
-    [pair] = scan(tmp_path)["pairs"]
+    [pair] = scan(tmp_path, "--no-model")["pairs"]
     assert (pair["kind"], pair["b"]["start"]) == ("block", 2 + starts[10])
 
 

@@ -12,25 +12,30 @@ def files_of(report):
     return [match["file"] for match in report["matches"]]
 
 
-def test_a_search_ranks_the_other_functions_of_the_language(tmp_path):
+WITH_AND_WITHOUT_MODEL = pytest.mark.parametrize("model", [[], ["--no-model"]], ids=str)
+
+
+@WITH_AND_WITHOUT_MODEL
+def test_a_search_ranks_the_other_functions_of_the_language(model, tmp_path):
     tree = write_tree(four_copies(tmp_path / "tree"), {"a.c": IN_C})
-    report = magnet_json("search", tree / "A.java:sum", tree)
+    report = magnet_json("search", tree / "A.java:sum", tree, *model)
+    assert (report["model"] is None) == bool(model)
     best, *_, worst = report["matches"]
     assert best == {
         "file": "b/B.java",
         "start": 2,
         "end": 12,
         "name": "sum",
-        "score": pytest.approx(1),
+        "score": pytest.approx(1, abs=1e-5),
     }
-    assert len(report["matches"]) == 4 and worst["file"] == "E.java" and worst["score"] < 0.3
+    assert len(report["matches"]) == 4 and worst["file"] == "E.java" and worst["score"] < (0.3 if model else 0.5)
     scores = [match["score"] for match in report["matches"]]
     assert scores == sorted(scores, reverse=True)
-    assert magnet_json("search", tree / "A.java:5", tree, ranks=2) == report
+    assert magnet_json("search", tree / "A.java:5", tree, *model, ranks=2) == report
 
     outside = write_tree(tmp_path, {"Query.java": SUM}) / "Query.java"
-    assert files_of(magnet_json("search", outside, tree, "--top=2")) == ["A.java", "b/B.java"]
-    assert f"1.000  {tree}/A.java:2-12 sum" in magnet("search", outside, tree).stdout
+    assert files_of(magnet_json("search", outside, tree, "--top=2", *model)) == ["A.java", "b/B.java"]
+    assert f"1.000  {tree}/A.java:2-12 sum" in magnet("search", outside, tree, *model).stdout
 
 
 def test_with_a_model_a_search_scores_as_compare_does(example_model, tmp_path):
@@ -49,6 +54,12 @@ def test_a_class_tells_methods_of_one_name_apart(tmp_path):
         assert match["start"] == other
 
 
+def test_a_whole_file_of_any_size_can_be_the_query(tmp_path):
+    query = write_tree(tmp_path, {"Query.java": "\n".join([SUM] * 5)}) / "Query.java"
+    report = magnet_json("search", query, four_copies(tmp_path / "tree"), "--max-nodes=150")
+    assert files_of(report)[-1] == "E.java"
+
+
 def test_a_bad_query_is_refused(tmp_path):
     (four_copies(tmp_path) / "empty.py").touch()
     assert (
@@ -61,19 +72,21 @@ def front_alone(folder):
     """A search that it answers has not loaded LibTorch: the whole program beside it cannot run."""
     (folder / "with-torch").mkdir(parents=True)
     shutil.copyfile(BUILD / "with-torch/magnet", folder / "with-torch/magnet")
+    (folder / "share").symlink_to(BUILD / "share")
     return shutil.copy(BUILD / "magnet", folder)
 
 
-def test_a_search_of_a_scanned_tree_needs_only_the_cache(tmp_path):
+@WITH_AND_WITHOUT_MODEL
+def test_a_search_of_a_scanned_tree_needs_only_the_cache(model, tmp_path):
     tree, front = four_copies(tmp_path / "tree"), front_alone(tmp_path / "bin")
-    words = ["search", tree / "b/C.java", tree, "--json", "--exclude=typo"]
+    words = ["search", tree / "b/C.java", tree, "--exclude=typo", *model]
 
     def from_cache():
         return subprocess.run([front, *words], capture_output=True, text=True)
 
     expected = magnet(*words, "--no-cache")
     assert "cannot start" in from_cache().stderr
-    magnet("scan", tree)
+    magnet("scan", tree, *model)
     assert (from_cache().stdout, from_cache().stderr) == (expected.stdout, expected.stderr)
 
     write_tree(tree, {"New.java": SUM.replace("seen++", "seen--")})
