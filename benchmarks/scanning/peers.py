@@ -57,11 +57,15 @@ class Planted:
         return {kind: f"{covered[kind]} ({touched[kind]})" for kind in PLANTED_TYPES}
 
 
+def cpd_command(jars: Path, tree: Path, language: str) -> list[object]:
+    words: list[object] = ["java", "-cp", jars / "*", "net.sourceforge.pmd.cli.PmdCli", "cpd"]
+    words += ["--minimum-tokens", MIN_TOKENS, "--language", language, "--dir", tree]
+    return [*words, "--no-fail-on-violation", "--no-fail-on-error"]
+
+
 def run_cpd(jars: Path, planted: Planted, patience: int, *options: str) -> dict[str, str]:
     with tempfile.NamedTemporaryFile() as report:
-        words = ["java", "-cp", jars / "*", "net.sourceforge.pmd.cli.PmdCli", "cpd", *options]
-        words += ["--minimum-tokens", MIN_TOKENS, "--language", planted.language]
-        words += ["--no-fail-on-violation", "--no-fail-on-error", "--dir", planted.tree]
+        words = [*cpd_command(jars, planted.tree, planted.language), *options]
         run = on_one_core([*words, "--format=xml", "--report-file", report.name], patience)
         stretches = [
             Place(one.attrib["path"], int(one.attrib["line"]), int(one.attrib["endline"]))

@@ -174,7 +174,7 @@ def main() -> None:
             clones += planter.solutions(args.data / "leetcode", args.split)
             clones += planter.answers(args.data / "scb", args.split)
         typed = planter.by_type(clones)
-    tree = shutil.copytree(args.tree, args.out / "tree")
+    tree = shutil.copytree(args.tree, args.out / "tree", symlinks=True)
     listed = []
     for kind, some in typed.items():
         print(f"{kind}: {len(some)}")

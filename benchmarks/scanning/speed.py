@@ -1,6 +1,6 @@
 """Times scans of a Java tree on one core: of a tenth of it, of all, and after one edit.
 
-python -m scanning.speed TREE [OPTION OF SCAN...]
+python -m scanning.speed TREE [--cpd JARS] [OPTION OF SCAN...]
 """
 
 import argparse
@@ -9,7 +9,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from scanning.scans import Place, Run, magnet, pairs_of
+from scanning.peers import cpd_command
+from scanning.scans import Place, Run, magnet, on_one_core, pairs_of
 from throughput.tables import table
 
 
@@ -39,11 +40,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path)
     parser.add_argument("--index", action="store_true", help="also compare it with exact search")
+    parser.add_argument("--cpd", type=Path, help="a folder with PMD's jars, to time that too")
     args, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         tenth = copy_a_tenth(args.tree, scratch / "tenth")
-        tree = shutil.copytree(args.tree, scratch / "whole")
+        tree = shutil.copytree(args.tree, scratch / "whole", symlinks=True)
         cached = (tree, "--cache", scratch / "cache", *options)
         runs = {"A tenth": magnet("scan", tenth, "--cache", scratch / "small", *options)}
         runs["Whole"] = magnet("scan", *cached)
@@ -55,7 +57,11 @@ def main() -> None:
         runs["After one edit"] = magnet("scan", *cached)
         if args.index:
             runs["By the index"] = magnet("scan", *cached, "--exact-up-to=0")
-    print(table([row(name, run) for name, run in runs.items()]))
+    rows = [row(name, run) for name, run in runs.items()]
+    if args.cpd:
+        peer = on_one_core(cpd_command(args.cpd, args.tree, "java"))
+        rows.append({"run": "CPD", **peer.costs()})
+    print(table(rows))
     growth = runs["Whole"].report()["compared"] / runs["A tenth"].report()["compared"]
     slowing = runs["Whole"].seconds / runs["A tenth"].seconds
     print(f"\n{growth:.1f} times the functions take {slowing:.1f} times as long")

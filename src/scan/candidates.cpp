@@ -11,8 +11,6 @@
 namespace magnet::scan {
 namespace {
 
-constexpr int64_t kNearestListed = 16;
-
 // A kind of vector.
 struct Space {
   const Vectors& vectors;
@@ -116,7 +114,7 @@ class CandidateSearch {
         if (other == own || ++taken > options_.neighbours) continue;
         found_.pairs.push_back(
             {std::min(own, other), std::max(own, other), space.holds_embeddings ? cosine : -1});
-        if (space.holds_embeddings && taken <= kNearestListed) found_.nearest[own].push_back(other);
+        if (space.holds_embeddings) found_.nearest[own].push_back({cosine, other});
       }
     }
   }

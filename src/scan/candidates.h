@@ -17,9 +17,14 @@ struct Candidate {
   float rough_cosine = -1;  // of their embeddings' sketches, if it was found by those
 };
 
+struct NearSet {
+  float cosine = 0;
+  uint32_t set = 0;
+};
+
 struct Candidates {
-  std::vector<Candidate> pairs;                // ascending
-  std::vector<std::vector<uint32_t>> nearest;  // by set: its first few by the embeddings' sketches
+  std::vector<Candidate> pairs;               // ascending
+  std::vector<std::vector<NearSet>> nearest;  // by set, as the embeddings' sketches have it
 };
 
 // Pairs each set with its nearest by shape, and by embedding unless `embeddings` is empty. An

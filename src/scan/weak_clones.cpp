@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 #include <string_view>
 
 #include "base/hash.h"
@@ -16,8 +17,11 @@ namespace magnet::scan {
 namespace {
 
 constexpr double kSureScore = 0.9;
-constexpr double kLeastLead = 0.08;
+constexpr double kLeadOfAPair = 0.08;
+constexpr double kLeadOfAFamily = 0.24;
+constexpr double kLeastScoreInAFamily = 0.7;
 constexpr double kLeastLikenessOfMt3 = 0.33;
+constexpr size_t kRivalsScored = 16;
 constexpr size_t kRivalsInMean = 4;
 // About three standard deviations of a sketch's cosine.
 constexpr double kSketchError = 0.12;
@@ -40,51 +44,63 @@ bool work_together(const Copies& a, const Copies& b) {
 
 WeakCloneJudge::WeakCloneJudge(const std::vector<Copies>& sets, const Vectors& embeddings,
                                const Candidates& candidates)
-    : sets_(sets), embeddings_(embeddings), rivals_(sets.size()) {
-  parallel_for(sets.size(), at::get_num_threads(), [&](size_t own) {
-    std::vector<Rival>& rivals = rivals_[own];
-    for (const uint32_t other : candidates.nearest[own]) {
-      if (std::ranges::count(rivals, other, &Rival::set) == 0)
-        rivals.push_back({score_of(own, other), other});
-    }
-    std::ranges::stable_sort(rivals, std::greater(), &Rival::score);
-  });
+    : sets_(sets), embeddings_(embeddings), standings_(sets.size()) {
+  parallel_for(sets.size(), at::get_num_threads(),
+               [&](size_t set) { standings_[set] = standing_of(set, candidates.nearest[set]); });
 }
 
 bool WeakCloneJudge::accepts(const Candidate& pair, CloneType type) const {
   const auto [a, b, rough_cosine] = pair;
-  const double leading_score = (usual_score(a, b) + usual_score(b, a)) / 2 + kLeastLead;
+  const double leading = leading_score(a, b);
   // Nearly all candidates end here, which spares their exact scores.
-  if (type == CloneType::t4 && rough_cosine < std::min(leading_score, kSureScore) - kSketchError)
+  if (type == CloneType::t4 && rough_cosine < std::min(leading, kSureScore) - kSketchError)
     return false;
 
   const float score = score_of(a, b);
   if (score < kLeastWeakScore) return false;
-  if (score >= kSureScore || (score >= leading_score && !work_together(sets_[a], sets_[b])))
-    return true;
-  const bool may_be_edited =
-      type == CloneType::mt3 && (is_nearest(a, score) || is_nearest(b, score));
-  return Evidence(sets_[a], sets_[b]).likeness >=
-         (may_be_edited ? kLeastLikenessOfMt3 : kCopyLikeness);
+  if (score >= kSureScore || (score >= leading && !work_together(sets_[a], sets_[b]))) return true;
+  return (standings_[a].has_as_nearest(score) || standings_[b].has_as_nearest(score)) &&
+         Evidence(sets_[a], sets_[b]).likeness >=
+             (type == CloneType::mt3 ? kLeastLikenessOfMt3 : kCopyLikeness);
+}
+
+double WeakCloneJudge::Standing::next_best(uint32_t partner) const {
+  double sum = 0;
+  size_t count = 0;
+  for (const NearSet& rival : rivals) {
+    if (rival.set == partner) continue;
+    sum += rival.cosine;
+    if (++count == kRivalsInMean) break;
+  }
+  return count == 0 ? 0 : sum / static_cast<double>(count);
+}
+
+WeakCloneJudge::Standing WeakCloneJudge::standing_of(uint32_t own,
+                                                     std::vector<NearSet> nearest) const {
+  // A set that has members in two trees has a list for each.
+  std::ranges::stable_sort(nearest, std::greater(), &NearSet::cosine);
+  Standing standing;
+  const auto farther = std::span(nearest).subspan(nearest.size() / 2);
+  for (const NearSet& one : farther)
+    standing.background += one.cosine / static_cast<double>(farther.size());
+  for (const NearSet& one : std::span(nearest).first(std::min(nearest.size(), kRivalsScored))) {
+    if (std::ranges::count(standing.rivals, one.set, &NearSet::set) == 0)
+      standing.rivals.push_back({score_of(own, one.set), one.set});
+  }
+  std::ranges::stable_sort(standing.rivals, std::greater(), &NearSet::cosine);
+  return standing;
+}
+
+double WeakCloneJudge::leading_score(uint32_t a, uint32_t b) const {
+  const Standing &x = standings_[a], &y = standings_[b];
+  const double as_a_pair = (x.next_best(b) + y.next_best(a)) / 2 + kLeadOfAPair;
+  // Several solutions of one problem are each other's next best.
+  const double as_a_family = (x.background + y.background) / 2 + kLeadOfAFamily;
+  return std::min(as_a_pair, std::max(as_a_family, kLeastScoreInAFamily));
 }
 
 float WeakCloneJudge::score_of(uint32_t a, uint32_t b) const {
   return cosine_of(embeddings_[a], embeddings_[b]);
-}
-
-bool WeakCloneJudge::is_nearest(uint32_t own, float score) const {
-  return rivals_[own].empty() || score >= rivals_[own][0].score;
-}
-
-double WeakCloneJudge::usual_score(uint32_t own, uint32_t partner) const {
-  double sum = 0;
-  size_t count = 0;
-  for (const Rival& rival : rivals_[own]) {
-    if (rival.set == partner) continue;
-    sum += rival.score;
-    if (++count == kRivalsInMean) break;
-  }
-  return count == 0 ? 0 : sum / static_cast<double>(count);
 }
 
 }  // namespace magnet::scan

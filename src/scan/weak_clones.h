@@ -23,19 +23,24 @@ class WeakCloneJudge {
   bool accepts(const Candidate& pair, CloneType type) const;
 
  private:
-  struct Rival {
-    float score = 0;
-    uint32_t set = 0;
+  // How a set scores with its neighbours.
+  struct Standing {
+    std::vector<NearSet> rivals;  // the nearest few, best first and with exact scores
+    double background = 0;        // the mean with the farther half of all
+
+    bool has_as_nearest(float score) const { return rivals.empty() || score >= rivals[0].cosine; }
+    // The mean of its best scores, apart from that with the partner.
+    double next_best(uint32_t partner) const;
   };
 
+  Standing standing_of(uint32_t own, std::vector<NearSet> nearest) const;
+  // From which a pair stands out from what lies around its sides.
+  double leading_score(uint32_t a, uint32_t b) const;
   float score_of(uint32_t a, uint32_t b) const;
-  bool is_nearest(uint32_t own, float score) const;
-  // The mean of its best scores, apart from that with the partner.
-  double usual_score(uint32_t own, uint32_t partner) const;
 
   const std::vector<Copies>& sets_;
   const Vectors& embeddings_;
-  std::vector<std::vector<Rival>> rivals_;  // by set, best first
+  std::vector<Standing> standings_;  // by set
 };
 
 }  // namespace magnet::scan
