@@ -17,10 +17,11 @@ namespace magnet::scan {
 namespace {
 
 constexpr double kSureScore = 0.9;
-constexpr double kLeadOfAPair = 0.08;
-constexpr double kLeadOfAFamily = 0.24;
+constexpr double kLeadOfAPair = 0.09;
+constexpr double kLeastScoreOfAPair = 0.55;
+constexpr double kLeadOfAFamily = 0.28;
 constexpr double kLeastScoreInAFamily = 0.7;
-constexpr double kLeastLikenessOfMt3 = 0.33;
+constexpr double kLeastLikenessOfMt3 = 0.38;
 constexpr size_t kRivalsScored = 16;
 constexpr size_t kRivalsInMean = 4;
 // About three standard deviations of a sketch's cosine.
@@ -59,7 +60,7 @@ bool WeakCloneJudge::accepts(const Candidate& pair, CloneType type) const {
   const float score = score_of(a, b);
   if (score < kLeastWeakScore) return false;
   if (score >= kSureScore || (score >= leading && !work_together(sets_[a], sets_[b]))) return true;
-  return (standings_[a].has_as_nearest(score) || standings_[b].has_as_nearest(score)) &&
+  return (standings_[a].is_among_best_two(score) || standings_[b].is_among_best_two(score)) &&
          Evidence(sets_[a], sets_[b]).likeness >=
              (type == CloneType::mt3 ? kLeastLikenessOfMt3 : kCopyLikeness);
 }
@@ -96,7 +97,8 @@ double WeakCloneJudge::leading_score(uint32_t a, uint32_t b) const {
   const double as_a_pair = (x.next_best(b) + y.next_best(a)) / 2 + kLeadOfAPair;
   // Several solutions of one problem are each other's next best.
   const double as_a_family = (x.background + y.background) / 2 + kLeadOfAFamily;
-  return std::min(as_a_pair, std::max(as_a_family, kLeastScoreInAFamily));
+  return std::min(std::max(as_a_pair, kLeastScoreOfAPair),
+                  std::max(as_a_family, kLeastScoreInAFamily));
 }
 
 float WeakCloneJudge::score_of(uint32_t a, uint32_t b) const {

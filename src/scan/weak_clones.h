@@ -8,7 +8,7 @@
 namespace magnet::scan {
 
 // The least score at which the rules below report a pair.
-inline constexpr double kLeastWeakScore = 0.58;
+inline constexpr double kLeastWeakScore = 0.5;
 
 // Decides on MT3 and T4 pairs for the general model. No threshold can: rows of accessors or tests
 // score higher with each other than two solutions of one problem do. So a score is held against
@@ -28,7 +28,9 @@ class WeakCloneJudge {
     std::vector<NearSet> rivals;  // the nearest few, best first and with exact scores
     double background = 0;        // the mean with the farther half of all
 
-    bool has_as_nearest(float score) const { return rivals.empty() || score >= rivals[0].cosine; }
+    bool is_among_best_two(float score) const {
+      return rivals.size() < 2 || score >= rivals[1].cosine;
+    }
     // The mean of its best scores, apart from that with the partner.
     double next_best(uint32_t partner) const;
   };
