@@ -85,8 +85,9 @@ std::vector<Match> give_types(const std::vector<Copies>& sets,
 
 // Takes the type from each MT3 or T4 pair that is no clone. The matches are the candidates'.
 void weigh_weak_matches(const std::vector<Copies>& sets, const Vectors& vectors,
-                        const Candidates& candidates, std::vector<Match>& matches) {
-  const WeakCloneJudge judge(sets, vectors, candidates);
+                        const Candidates& candidates, const Model& model,
+                        std::vector<Match>& matches) {
+  const WeakCloneJudge judge(sets, vectors, candidates, model.embedding_parts());
   parallel_for(matches.size(), at::get_num_threads(), [&](size_t i) {
     Match& match = matches[i];
     const bool is_weak = match.type == CloneType::mt3 || match.type == CloneType::t4;
@@ -113,7 +114,7 @@ std::vector<Match> find_matches(const std::vector<Copies>& sets, const Options& 
       find_candidates(sets, shapes, has_embedding ? vectors : Vectors(), options, session);
   std::vector<Match> matches = give_types(sets, candidates.pairs);
   if (thresholds && thresholds->weighs_neighbours && options.weakest > CloneType::st3)
-    weigh_weak_matches(sets, vectors, candidates, matches);
+    weigh_weak_matches(sets, vectors, candidates, *session.model->detector.model, matches);
   const auto is_scored = [&](const Match& match) {
     return !vectors[match.a].empty() && !vectors[match.b].empty();
   };

@@ -3,9 +3,11 @@
 #include <ATen/Parallel.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/parallel_for.h"
@@ -22,16 +24,26 @@ constexpr double kLeastScoreOfAPair = 0.55;
 constexpr double kLeadOfAFamily = 0.28;
 constexpr double kLeastScoreInAFamily = 0.7;
 constexpr double kLeastLikenessOfMt3 = 0.38;
+constexpr double kLeadOfGraphOverWords = 0.2;
+constexpr size_t kAllParts = 3;  // the graph first, and the words last
 constexpr size_t kRivalsScored = 16;
 constexpr size_t kRivalsInMean = 4;
 // About three standard deviations of a sketch's cosine.
 constexpr double kSketchError = 0.12;
 
+std::string_view own_name_of(const Function& function) {
+  return function.name.substr(function.name.find_last_of(":.") + 1);
+}
+
+double cosine_of_any(std::span<const float> a, std::span<const float> b) {
+  const double lengths = std::sqrt(cosine_of(a, a) * cosine_of(b, b));
+  return lengths > 0 ? cosine_of(a, b) / lengths : 0;
+}
+
 bool names_the_other(const Function& one, const Function& other) {
-  const std::string_view unqualified = other.name.substr(other.name.find_last_of(":.") + 1);
-  return !one.name.ends_with(unqualified) &&
+  return own_name_of(one) != own_name_of(other) &&
          std::ranges::binary_search(one.definition->names,
-                                    static_cast<uint32_t>(hash_bytes(unqualified)));
+                                    static_cast<uint32_t>(hash_bytes(own_name_of(other))));
 }
 
 // Such functions share rare names, whatever each of them does.
@@ -44,8 +56,8 @@ bool work_together(const Copies& a, const Copies& b) {
 }  // namespace
 
 WeakCloneJudge::WeakCloneJudge(const std::vector<Copies>& sets, const Vectors& embeddings,
-                               const Candidates& candidates)
-    : sets_(sets), embeddings_(embeddings), standings_(sets.size()) {
+                               const Candidates& candidates, std::vector<int64_t> parts)
+    : sets_(sets), embeddings_(embeddings), parts_(std::move(parts)), standings_(sets.size()) {
   parallel_for(sets.size(), at::get_num_threads(),
                [&](size_t set) { standings_[set] = standing_of(set, candidates.nearest[set]); });
 }
@@ -59,7 +71,7 @@ bool WeakCloneJudge::accepts(const Candidate& pair, CloneType type) const {
 
   const float score = score_of(a, b);
   if (score < kLeastWeakScore) return false;
-  if (score >= kSureScore || (score >= leading && !work_together(sets_[a], sets_[b]))) return true;
+  if (score >= kSureScore || (score >= leading && owes_lead_to_its_job(a, b))) return true;
   return (standings_[a].is_among_best_two(score) || standings_[b].is_among_best_two(score)) &&
          Evidence(sets_[a], sets_[b]).likeness >=
              (type == CloneType::mt3 ? kLeastLikenessOfMt3 : kCopyLikeness);
@@ -99,6 +111,17 @@ double WeakCloneJudge::leading_score(uint32_t a, uint32_t b) const {
   const double as_a_family = (x.background + y.background) / 2 + kLeadOfAFamily;
   return std::min(std::max(as_a_pair, kLeastScoreOfAPair),
                   std::max(as_a_family, kLeastScoreInAFamily));
+}
+
+bool WeakCloneJudge::owes_lead_to_its_job(uint32_t a, uint32_t b) const {
+  const std::string_view name = own_name_of(*sets_[a][0]), other = own_name_of(*sets_[b][0]);
+  // The top levels of two modules are alike in setting things up.
+  if (name == "<module>" || other == "<module>" || work_together(sets_[a], sets_[b])) return false;
+  if (name == other && name != "__init__" && !name.starts_with('<')) return true;
+  if (parts_.size() != kAllParts) return true;
+  const std::span<const float> x = embeddings_[a], y = embeddings_[b];
+  return cosine_of_any(x.first(parts_.front()), y.first(parts_.front())) >=
+         cosine_of_any(x.last(parts_.back()), y.last(parts_.back())) + kLeadOfGraphOverWords;
 }
 
 float WeakCloneJudge::score_of(uint32_t a, uint32_t b) const {

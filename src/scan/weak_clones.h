@@ -15,9 +15,9 @@ inline constexpr double kLeastWeakScore = 0.5;
 // those that each side has with its other neighbours. docs/scanning.md states the rules.
 class WeakCloneJudge {
  public:
-  // It keeps references to the first two.
+  // It keeps references to the first two. `parts` are the widths of an embedding's parts.
   WeakCloneJudge(const std::vector<Copies>& sets, const Vectors& embeddings,
-                 const Candidates& candidates);
+                 const Candidates& candidates, std::vector<int64_t> parts);
 
   // Safe on many threads.
   bool accepts(const Candidate& pair, CloneType type) const;
@@ -38,10 +38,13 @@ class WeakCloneJudge {
   Standing standing_of(uint32_t own, std::vector<NearSet> nearest) const;
   // From which a pair stands out from what lies around its sides.
   double leading_score(uint32_t a, uint32_t b) const;
+  // Whether a lead shows the same job, and not just the same subject.
+  bool owes_lead_to_its_job(uint32_t a, uint32_t b) const;
   float score_of(uint32_t a, uint32_t b) const;
 
   const std::vector<Copies>& sets_;
   const Vectors& embeddings_;
+  std::vector<int64_t> parts_;
   std::vector<Standing> standings_;  // by set
 };
 

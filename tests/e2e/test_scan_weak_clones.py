@@ -6,7 +6,7 @@ from trees import SUM, UNRELATED, types_by_files, write_tree
 
 CORPUS = ROOT / "examples/corpus/fragments"
 TASKS = ("copy", "digest", "matrix", "search", "sort", "words")
-SEARCHES = [(CORPUS / f"search_{way}a.java").read_text() for way in (1, 2)]
+SEARCHES = [(CORPUS / f"search_{way}a.java").read_text() for way in (1, 5, 6, 8)]
 HEAVILY_EDITED = """\
 int sum(int[] values, int limit) {
     Objects.requireNonNull(values);
@@ -18,6 +18,9 @@ int sum(int[] values, int limit) {
     }
     cache.put(limit, total);
     observer.notifyAll();
+    timer.stop();
+    lock.unlock();
+    dirty = true;
     return total;
 }"""
 
@@ -39,13 +42,19 @@ def test_a_heavily_edited_copy_and_another_solution_are_found_and_nothing_else(t
     assert found(tree, "--no-model") == found(tree, "--weakest=ST3") == {}
 
 
+def test_several_solutions_of_one_task_do_not_hide_each_other(tree):
+    others = {f"search{number}.java": code for number, code in enumerate(SEARCHES[1:])}
+    [group] = magnet_json("scan", write_tree(tree, others), "--no-blocks")["groups"]
+    assert {member["file"] for member in group["members"]} == {"search.java", *others}
+
+
 def test_a_pair_that_works_together_needs_more_than_a_lead(tree):
     def is_found():
         return "T4" in found(tree).values()
 
-    write_tree(tree, {"search.java": "\n".join(SEARCHES)})
+    write_tree(tree, {"search.java": "\n".join(SEARCHES[:2])})
     assert not is_found()
-    calling = SEARCHES[1].replace("return -1;", "return binarySearch(keys, wanted);")
+    calling = SEARCHES[1].replace("return -1;", "return binarySearch(values, key);")
     write_tree(tree, {"search.java": SEARCHES[0], "other.java": calling})
     assert not is_found()
     write_tree(tree, {"other.java": calling.replace("binarySearch", "binarySeek")})
@@ -53,7 +62,7 @@ def test_a_pair_that_works_together_needs_more_than_a_lead(tree):
 
 
 def test_a_weak_threshold_takes_the_place_of_the_rules(tree):
-    write_tree(tree, {"search.java": "\n".join(SEARCHES)})
+    write_tree(tree, {"search.java": "\n".join(SEARCHES[:2])})
     report = magnet_json("scan", tree, "--no-blocks", "--weak-threshold=-1")
     assert len(report["pairs"]) == 9 * 8 / 2
     best = report["pairs"][0]
