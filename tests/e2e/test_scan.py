@@ -319,7 +319,9 @@ def test_an_edited_copy_is_judged_by_the_renamed_copy_that_it_came_from(tmp_path
     for source in "ab":
         files = {f"{name}.java": calling("c" if name == source else name) for name in "ab"}
         tree = write_tree(tmp_path / source, {**files, "D.java": edited})
-        assert ("D.java", f"{source}.java") in types_by_files(magnet_json("scan", tree, "--no-model"))
+        assert ("D.java", f"{source}.java") in types_by_files(
+            magnet_json("scan", tree, "--no-model")
+        )
 
 
 def test_a_damaged_cache_is_made_again_and_another_file_is_left_alone(example_model, tmp_path):

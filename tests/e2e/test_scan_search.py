@@ -28,13 +28,20 @@ def test_a_search_ranks_the_other_functions_of_the_language(model, tmp_path):
         "name": "sum",
         "score": pytest.approx(1, abs=1e-5),
     }
-    assert len(report["matches"]) == 4 and worst["file"] == "E.java" and worst["score"] < (0.3 if model else 0.5)
+    assert (
+        len(report["matches"]) == 4
+        and worst["file"] == "E.java"
+        and worst["score"] < (0.3 if model else 0.5)
+    )
     scores = [match["score"] for match in report["matches"]]
     assert scores == sorted(scores, reverse=True)
     assert magnet_json("search", tree / "A.java:5", tree, *model, ranks=2) == report
 
     outside = write_tree(tmp_path, {"Query.java": SUM}) / "Query.java"
-    assert files_of(magnet_json("search", outside, tree, "--top=2", *model)) == ["A.java", "b/B.java"]
+    assert files_of(magnet_json("search", outside, tree, "--top=2", *model)) == [
+        "A.java",
+        "b/B.java",
+    ]
     assert f"1.000  {tree}/A.java:2-12 sum" in magnet("search", outside, tree, *model).stdout
 
 
