@@ -63,6 +63,7 @@ def library_options(prefix: Path) -> dict[str, object]:
     mpi = open_mpi_prefix()
     return {
         "CMAKE_PREFIX_PATH": prefix,
+        "CMAKE_INSTALL_RPATH": prefix / "lib",  # where auditwheel looks for what to carry
         "MAGNET_LLVM": "OFF",
         "MAGNET_FAISS": "OFF",
         "HDF5_ROOT": prefix,
