@@ -61,8 +61,10 @@ def whole_lines(file: Path) -> list[str]:
 
 def parse_row(line: str, place: str) -> Row:
     try:
-        return flatten(json.loads(line))
-    except (ValueError, AttributeError):
+        row = json.loads(line)
+        row.pop("hyperparameters", None)  # as columns, they would be empty in all rows but one
+        return flatten(row)
+    except (ValueError, AttributeError, TypeError):
         raise InputError(f"{place}: this line is not as magnet wrote it") from None
 
 

@@ -25,6 +25,7 @@ def test_training_equals_the_commands_whatever_modes_the_caller_has(data):
     config = magnet.CONFIGS / "fast.yaml"
     assert results == command_json("train", config, f"data={data}", "out=there", *SMALL_WORDS)
     assert losses("here") == losses("there") and len(losses("here")) == 20
+    assert not pd.DataFrame(magnet.read_run("here")).filter(like="hyperparameters").size
     rows = magnet.read_run("here", "validation")
     assert seen == [(row, threading.main_thread()) for row in rows]
     table = pd.DataFrame(rows)
