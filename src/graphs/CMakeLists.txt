@@ -19,8 +19,8 @@ magnet_library(graphs
           java/expressions.cpp java/front_end.cpp java/lowering.cpp java/names.cpp
           java/operations.cpp java/own_names.cpp java/parser.cpp java/renaming.cpp
           python/bindings.cpp python/expressions.cpp python/front_end.cpp python/logical_lines.cpp
-          python/lowering.cpp python/own_names.cpp python/parser.cpp python/program.cpp
-          python/renaming.cpp python/scopes.cpp
+          python/lowering.cpp python/optional_marks.cpp python/own_names.cpp python/parser.cpp
+          python/program.cpp python/renaming.cpp python/scopes.cpp
           semantic/compiler.cpp semantic/semantic_graph.cpp semantic/ssa_construction.cpp
           ${llvm_source}
   LINKS magnet_base found::tree_sitter grammar_java grammar_c grammar_cpp grammar_python ${llvm}

@@ -137,7 +137,9 @@ Inventory list_contents(const std::vector<SourceFile>& files, const std::vector<
 }  // namespace
 
 uint64_t Function::key() const {
-  return mix(definition->signature.exact_hash, fmt::underlying(language));
+  // Python's optional parentheses are no tokens, but they are nodes.
+  return mix(mix(definition->signature.exact_hash, definition->syntax_nodes),
+             fmt::underlying(language));
 }
 
 Inventory take_inventory(const std::vector<SourceFile>& files, const Options& options, Cache& cache,

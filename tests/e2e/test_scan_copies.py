@@ -198,3 +198,75 @@ def test_many_copies_with_many_variants_do_not_give_the_product_of_the_two(tmp_p
     report = scan(tmp_path, "--neighbours=3", "--pairs-per-match=500")
     assert kinds_of_groups(report) == [("function", 600)]
     assert len(report["pairs"]) < 10 * 600
+
+
+COMPACT = """\
+def load(path, *, strict=False):
+    from os.path import exists, isdir
+    if exists(path) and not isdir(path):
+        head, rest = split(path, [1, 2], {"a": 1})
+    with open(head) as one, open(rest) as two:
+        size = (len(one) + 1) * len(two)
+    assert size > 0, "empty"
+    for key, value in one[size]:
+        yield key, (value,)
+    return size, rest
+"""
+WRAPPED = """\
+def load(
+    path,
+    *,
+    strict=False,
+):
+    from os.path import (
+        exists,
+        isdir,
+    )
+    if (
+        exists(path)
+        and not isdir(path)
+    ):
+        (
+            head,
+            rest,
+        ) = split(
+            path,
+            [1, 2,],
+            {"a": (1),},
+        )
+    with (
+        open(head) as one,
+        open(rest) as two,
+    ):
+        size = (
+            (len(one) + 1)
+            * len(two)
+        )
+    assert (size > 0), (
+        "empty"
+    )
+    for (key, value) in (one[size]):
+        yield (key, (value,))
+    return (
+        size,
+        rest,
+    )
+"""
+
+
+@pytest.mark.parametrize(
+    ("other", "is_exact"),
+    [
+        (WRAPPED, True),
+        (COMPACT.replace("(len(one) + 1)", "len(one) + 1"), False),
+        (COMPACT.replace("(value,)", "(value)"), False),
+        (COMPACT.replace("one[size]", "one[size,]"), False),
+        (COMPACT.replace('size > 0, "empty"', '(size > 0, "empty")'), False),
+    ],
+    ids=["wrapped", "precedence", "tuple", "index", "assertion"],
+)
+def test_only_the_marks_that_a_python_formatter_adds_count_as_layout(other, is_exact, tmp_path):
+    (tmp_path / "a.py").write_text(COMPACT)
+    (tmp_path / "b.py").write_text(other)
+    [pair] = scan(tmp_path, "--no-blocks")["pairs"]
+    assert (pair["type"] == "T1") == is_exact

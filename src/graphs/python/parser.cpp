@@ -7,6 +7,7 @@
 
 #include "graphs/oversized.h"
 #include "graphs/python/logical_lines.h"
+#include "graphs/python/optional_marks.h"
 
 extern "C" const TSLanguage* tree_sitter_python();
 
@@ -203,6 +204,7 @@ SyntaxTree parse(std::string_view bytes, size_t max_nodes) {
   auto text = std::make_unique<const std::string>(std::move(source.text));
   tree.nodes = Reshaper(tree, *text, source.line_starts).reshape();
   tree.text = std::move(text);
+  blank_optional_marks(tree.nodes);
   if (count_named_nodes(tree.root()) > max_nodes) throw Oversized(max_nodes, "syntax nodes");
   if (tree.damage > 0) tree.lost = find_lost_functions(tree, source.line_starts);
   return tree;
