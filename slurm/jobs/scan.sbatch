@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# slurm/submit scan MODEL DIR [OPTION...]
+# slurm/submit scan [MODEL] DIR [OPTION...]
 #SBATCH --nodes=1
 #SBATCH --time=2:00:00
 

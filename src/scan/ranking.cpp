@@ -1,6 +1,7 @@
 #include "scan/ranking.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -70,11 +71,18 @@ Copies Query::others_in(const Inventory& inventory, const Options& options) cons
            one.stretch.start == definition_.start &&
            equivalent(options.trees[0] / one.file->path, file_, unknown);
   };
+  std::set<const Function*> overlapping;  // the query, and what lies around it or within it
+  for (const Function& one : inventory.functions) {
+    for (const Function* outer = &one; outer != nullptr; outer = outer->owner) {
+      if (!is_the_query(*outer)) continue;
+      for (const Function* at = &one; at != nullptr; at = at->owner) overlapping.insert(at);
+    }
+  }
   Copies others;
   for (const Function& one : inventory.functions) {
     const bool fits = options.model.empty() || one.definition->syntax_nodes <= options.max_nodes;
     if (fits && one.family() == function_.family() && has_minimum_size(*one.definition, options) &&
-        !is_the_query(one)) {
+        !overlapping.contains(&one)) {
       others.push_back(&one);
     }
   }

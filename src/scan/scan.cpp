@@ -16,7 +16,8 @@ constexpr double kWeakStrictness = 0.995;
 Thresholds choose_thresholds(const Options& options, const Session& session) {
   const double near = options.threshold.value_or(session.model->threshold);
   if (session.is_general && !options.weak_threshold)
-    return {near, kLeastWeakScore, /*weighs_neighbours=*/true};
+    return {near, std::max(kLeastWeakScore, options.threshold.value_or(0)),
+            /*weighs_neighbours=*/true};
   return {near, options.weak_threshold.value_or(near + kWeakStrictness * (1 - near))};
 }
 

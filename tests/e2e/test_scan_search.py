@@ -61,6 +61,13 @@ def test_a_class_tells_methods_of_one_name_apart(tmp_path):
         assert match["start"] == other
 
 
+def test_what_lies_around_or_within_the_query_is_no_match(tmp_path):
+    outer = f"Object outer() {{\nreturn new Object() {{\n{SUM}\n}};\n}}"
+    write_tree(tmp_path, {"A.java": outer, "B.java": SUM})
+    for name in ("outer", "sum"):
+        assert files_of(magnet_json("search", tmp_path / f"A.java:{name}", tmp_path)) == ["B.java"]
+
+
 def test_a_whole_file_of_any_size_can_be_the_query(tmp_path):
     query = write_tree(tmp_path, {"Query.java": "\n".join([SUM] * 5)}) / "Query.java"
     report = magnet_json("search", query, four_copies(tmp_path / "tree"), "--max-nodes=150")

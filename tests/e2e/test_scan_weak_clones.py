@@ -69,3 +69,10 @@ def test_a_weak_threshold_takes_the_place_of_the_rules(tree):
     assert found(tree, f"--weak-threshold={best['score'] - 0.001}") == {
         ("search.java", "search.java"): "T4"
     }
+
+
+def test_a_threshold_holds_for_weak_clones_too(tree):
+    write_tree(tree, {"other.java": SEARCHES[1]})
+    [pair] = magnet_json("scan", tree, "--no-blocks")["pairs"]
+    assert list(found(tree, f"--threshold={pair['score'] - 0.01}").values()) == ["T4"]
+    assert not found(tree, f"--threshold={pair['score'] + 0.01}")
