@@ -105,11 +105,19 @@ TEST(JointGraph, FlowEdgesJoinTheOperationsOfTheirStatements) {
 TEST(JointGraph, AProgramLosesWhatItNeverNamesButALibraryDoesNot) {
   const std::string toolbox =
       "int used() { return deep(); } int unused() { return lost(); } int deep() { return abs(1); }";
-  EXPECT_EQ(Joined(toolbox + " int main() { used(); }", Language::c).words(is_callee),
-            (Words{"abs", "deep", "used"}));
+  EXPECT_EQ(Joined(toolbox + " int main() { used(getchar()); }", Language::c).words(is_callee),
+            (Words{"abs", "deep", "getchar", "used"}));
   EXPECT_TRUE(Joined(toolbox, Language::c).words(is_callee).contains("lost"));
-  EXPECT_EQ(Joined("def a(): b()\ndef c(): d()\nprint(a())\n", Language::python).words(is_callee),
-            (Words{"a", "b", "print"}));
+  EXPECT_EQ(Joined("def a(): b()\ndef c(): d()\na(input())\n", Language::python).words(is_callee),
+            (Words{"a", "b", "input"}));
+}
+
+TEST(JointGraph, ALibraryKeepsItsFunctionsBesideAMainThatReadsNothing) {
+  EXPECT_EQ(Joined("int f() { return getchar(); } int main() { return 0; }", Language::c)
+                .words(is_callee),
+            Words{"getchar"});
+  EXPECT_EQ(Joined("def a(): b()\nprint('loaded')\n", Language::python).words(is_callee),
+            (Words{"b", "print"}));
 }
 
 }  // namespace

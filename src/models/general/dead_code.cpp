@@ -38,6 +38,25 @@ bool is_program(const Outline& outline) {
   return is_script;
 }
 
+bool stands_for_input(std::string_view word) {
+  constexpr auto kWhole =
+      std::to_array<std::string_view>({"cin", "input", "raw_input", "read", "fread", "open", "gets",
+                                       "fgets", "getc", "fgetc", "getline"});
+  constexpr auto kParts = std::to_array<std::string_view>(
+      {"scanf", "stdin", "getchar", "Scanner", "Reader", "InputStream"});
+  return std::ranges::count(kWhole, word) > 0 ||
+         std::ranges::any_of(kParts, [&](auto part) { return word.find(part) != word.npos; });
+}
+
+// Macros count, since they are never dead.
+bool reads_input(const Outline& outline, const std::vector<bool>& dead) {
+  for (int32_t node = 0; node < outline.size(); node = dead[node] ? outline[node].end : node + 1) {
+    const auto is_input = [&](uint32_t token) { return stands_for_input(outline.text(token)); };
+    if (!dead[node] && std::ranges::any_of(outline.tokens(node), is_input)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<bool> find_dead_definitions(const Outline& outline) {
@@ -64,6 +83,8 @@ std::vector<bool> find_dead_definitions(const Outline& outline) {
       std::ranges::copy(outline.tokens(node, outline[node].end), std::back_inserter(named));
     }
   }
+  // Such as a library, whose `main` only tries one of its functions or prints a version.
+  if (!reads_input(outline, dead)) dead.assign(dead.size(), false);
   return dead;
 }
 
