@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <iostream>
+#include <utility>
 
 #include "api/default_model.h"
 #include "api/source_units.h"
@@ -99,7 +100,8 @@ Embedded embed_paths(const EmbedArguments& arguments, World& world) {
 }
 
 void run_embed(EmbedArguments& arguments, World& world) {
-  arguments.model = model_or_default(arguments.model);
+  const std::filesystem::path named =
+      std::exchange(arguments.model, model_or_default(arguments.model));
   arguments.selection.source = arguments.source;
   arguments.request.skip_unreadable = true;
   const std::filesystem::path& out = arguments.out;
@@ -107,7 +109,7 @@ void run_embed(EmbedArguments& arguments, World& world) {
     if (out.extension() != ".npy") throw InputError("--out names a matrix: end it in .npy");
     for (const auto& file : {out, index_beside(out)}) require_place_for(file, {arguments.model});
   }
-  const Embedded embedded = watched(world, arguments.model, arguments.timeout_seconds,
+  const Embedded embedded = watched(world, named, arguments.timeout_seconds,
                                     [&] { return embed_paths(arguments, world); });
   if (world.communicator().rank() != 0) return;
   if (embedded.rows.empty()) {

@@ -161,7 +161,6 @@ template <class Work>
 auto stoppably(World& world, const TreeArguments& arguments, Work work) {
   const scan::Options& options = arguments.options;
   if (!options.cache.empty()) catch_stop_signals();
-  // An installation is no place for the files by which ranks watch each other.
   const std::filesystem::path shared = arguments.has_shipped_model ? "" : options.model;
   try {
     auto result = watched(world, shared, arguments.timeout_seconds, work);

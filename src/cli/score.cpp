@@ -1,5 +1,6 @@
 #include <cmath>
 #include <iostream>
+#include <utility>
 
 #include "api/default_model.h"
 #include "api/pair_list.h"
@@ -65,11 +66,12 @@ void print_scores_json(const ScoredList& scored) {
 }
 
 void run_score(ScoreArguments& arguments, World& world) {
-  arguments.model = model_or_default(arguments.model);
+  const std::filesystem::path named =
+      std::exchange(arguments.model, model_or_default(arguments.model));
   require_place_for(arguments.out,
                     {arguments.list, arguments.model, arguments.model / kModelFileName,
                      arguments.data / "manifest.json"});
-  const ScoredList scored = watched(world, arguments.model, arguments.timeout_seconds,
+  const ScoredList scored = watched(world, named, arguments.timeout_seconds,
                                     [&] { return score_list(arguments, world); });
   if (world.communicator().rank() != 0) return;
   const auto missing = std::ranges::count_if(scored.scores, [](float s) { return std::isnan(s); });
