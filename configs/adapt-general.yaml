@@ -21,7 +21,7 @@ schedule:
   plateau_factor: 1 # the decay takes its place
 
 train:
-  init_from: models/general.safetensors # a path from the current folder
+  init_from: magnet:general
   epochs: 0
   max_steps: 150
   batch_size: 64

@@ -1,5 +1,4 @@
-# Goes on from the model that ships, on classes of fragments that do the same job:
-#   train.init_from=models/general.safetensors
+# Goes on from the model that ships, on classes of fragments that do the same job.
 seed: 1
 
 model:
@@ -20,6 +19,7 @@ schedule:
   plateau_factor: 1 # the decay takes its place
 
 train:
+  init_from: magnet:general
   epochs: 0
   max_steps: 600
   batch_size: 128

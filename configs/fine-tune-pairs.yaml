@@ -1,5 +1,4 @@
-# Goes on from the model that ships, on labelled pairs:
-#   train.init_from=models/general.safetensors
+# Goes on from the model that ships, on labelled pairs.
 seed: 1
 
 model:
@@ -23,6 +22,7 @@ schedule:
   plateau_factor: 1 # the decay takes its place
 
 train:
+  init_from: magnet:general
   epochs: 0
   max_steps: 800
   sampler: neighbours

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 #include <fstream>
 
 #include "base/printable.h"
@@ -16,15 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kRowsTried = 16;
+
 // The last whole row that holds `mark`; null for none. The log may be long, so little is parsed.
 Json last_row(const fs::path& log, std::string_view mark = "") {
   std::ifstream file(log);
-  std::string last;
+  std::deque<std::string> newest_first;
   for (std::string line; std::getline(file, line) && !file.eof();) {
-    if (line.find(mark) != std::string::npos) last = std::move(line);
+    if (line.find(mark) != std::string::npos) newest_first.push_front(std::move(line));
+    if (newest_first.size() > kRowsTried) newest_first.pop_back();
   }
-  const Json row = Json::parse(last, nullptr, /*allow_exceptions=*/false);
-  return row.is_object() ? row : Json();
+  for (const std::string& line : newest_first) {
+    if (Json row = Json::parse(line, nullptr, /*allow_exceptions=*/false); row.is_object())
+      return row;
+  }
+  return {};
 }
 
 Json field(const Json& row, const std::string& key) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <thread>
 
+#include "base/error.h"
 #include "base/printable.h"
 #include "base/progress.h"
 #include "base/stopwatch.h"
@@ -122,6 +123,9 @@ std::string describe_sweep(const Json& status) {
 Status of_sweep(const std::filesystem::path& path) {
   const sweep::SweepFolder folder({{"out", path, ""}});
   const Plan plan = folder.read_plan();
+  if (!is_directory(folder.journal()))
+    throw InputError("the sweep {} is damaged: it has no {}", path.string(),
+                     folder.journal().string());
   sweep::Journal journal(folder.journal(), plan);
   const Stopwatch looked;
   Sight sight = look_at(folder, plan, journal);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "train/inheritance.h"
 #include "train/training_data.h"
 
 namespace magnet::sweep {
@@ -21,7 +22,7 @@ class InputCheck {
     }
     data.split(config.validation.split);
     const std::string& donor = config.start.init_from;
-    if (!donor.empty() && !std::filesystem::exists(donor)) {
+    if (!donor.empty() && !std::filesystem::exists(donor_path(donor))) {
       throw InputError("train.init_from: there is no {}", donor);
     }
     rehearse(config, config.data);

@@ -139,16 +139,15 @@ std::optional<Checkpoint> Checkpoint::latest(const TrainConfig& config, const Tr
 void Checkpoint::require_same_run(const TrainConfig& config, const TrainingData& data) const {
   config.require_same_recipe(state_.at("settings"));
   if (state_.value("mixed_data", std::vector<std::string>()) != mixed_fingerprints(data)) {
-    throw InputError(
-        "{} holds a run on other data sets than those of mix.data. Choose another out=",
-        config.out);
+    throw OtherRun("{} holds a run on other data sets than those of mix.data. Choose another out=",
+                   config.out);
   }
   if (state_.at("data") == data.main().fingerprint()) return;
   const nlohmann::json now = facts_of(data.main());
   nlohmann::json earlier = now;
   earlier["fingerprint"] = state_.at("data");
-  throw InputError("{} holds a run on another data set than {}. Choose another out={}", config.out,
-                   config.data, list_differences(state_.value("data_facts", earlier), now));
+  throw OtherRun("{} holds a run on another data set than {}. Choose another out={}", config.out,
+                 config.data, list_differences(state_.value("data_facts", earlier), now));
 }
 
 Detector Checkpoint::detector(uint64_t seed, const Placement& placement) const {

@@ -133,8 +133,8 @@ void TrainConfig::require_same_recipe(const nlohmann::json& earlier) const {
   };
   const std::string differences = list_differences(recipe_of(was), recipe_of(schema.values()));
   if (!differences.empty()) {
-    throw InputError("{} holds a run with other settings. Restore them, or choose another out={}",
-                     out, differences);
+    throw OtherRun("{} holds a run with other settings. Restore them, or choose another out={}",
+                   out, differences);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/error.h"
 #include "base/schema.h"
 #include "dist/watchdog.h"
 #include "eval/options.h"
@@ -15,6 +16,12 @@
 
 namespace magnet {
 
+// The folder holds a run with other settings or data than this job's.
+class OtherRun : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // More data sets to train on, besides `data`.
 struct MixOptions {
   Schema::Words data;
@@ -24,7 +31,7 @@ struct MixOptions {
 };
 
 struct StartOptions {
-  std::string init_from;  // a model file or a run; empty for fresh weights
+  std::string init_from;  // as donor_path() reads it; empty for fresh weights
   bool extend_vocabulary = false;
 
   void declare(Schema& schema);

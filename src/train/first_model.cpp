@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "data/reading_differences.h"
+#include "train/inheritance.h"
 
 namespace magnet {
 namespace {
@@ -29,7 +30,7 @@ NamedTensors weights_of(const Detector& donor, const std::vector<int64_t>& earli
 
 Pupil borrowed_model(const TrainConfig& config, const TrainingData& data,
                      const Placement& placement) {
-  const ModelFile file(config.start.init_from);
+  const ModelFile file(donor_path(config.start.init_from));
   const std::string origin = file.path().string();
   const Detector donor = file.load({.activations = placement.weights()});
   const InputOptions inputs = config.model->inputs();

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "models/model_file.h"
+#include "models/shipped_model.h"
 #include "train/checkpoint_files.h"
 #include "train/run_folder.h"
 
@@ -72,10 +73,14 @@ std::pair<nlohmann::json, nlohmann::json> fixed_and_wanted(const Settings& given
 
 }  // namespace
 
+std::filesystem::path donor_path(const std::string& init_from) {
+  return init_from == "magnet:general" ? shipped_model() : std::filesystem::path(init_from);
+}
+
 InheritedSettings inherit_model(Settings settings, const Schema::Words& insisted) {
   const std::string origin = last_value(settings, "train.init_from");
   const Settings given =
-      origin.empty() ? Settings() : handed_down(origin, last_value(settings, "out"));
+      origin.empty() ? Settings() : handed_down(donor_path(origin), last_value(settings, "out"));
   if (given.empty()) return {std::move(settings), ""};
 
   const auto is_firm = [&](const Setting& setting) {

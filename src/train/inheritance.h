@@ -1,10 +1,15 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "base/schema.h"
 
 namespace magnet {
+
+// The model file or run that a value of `train.init_from` names. `magnet:general` is the one that
+// ships.
+std::filesystem::path donor_path(const std::string& init_from);
 
 struct InheritedSettings {
   Settings settings;

@@ -81,11 +81,10 @@ nlohmann::ordered_json describe_job(const Run& run, int64_t total_steps) {
   return job;
 }
 
-// Without a `metric`, nothing is validated. Sets `has_begun` once the job is known to fit the run.
+// Without a `metric`, nothing is validated.
 std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
                              const TrainingData& data, const std::string& metric,
-                             const Runtime& runtime, const std::vector<HookMaker>& more_hooks,
-                             bool& has_begun) try {
+                             const Runtime& runtime, const std::vector<HookMaker>& more_hooks) try {
   Communicator& ranks = runtime.host();
   std::optional<Checkpoint> checkpoint = Checkpoint::latest(config, data, ranks);
   Pupil pupil = interruptibly(ranks, [&] {
@@ -120,7 +119,6 @@ std::vector<Report> train_in(const RunFolder& folder, const TrainConfig& config,
   }
   warn_about_budget(config, batches.total_steps(), knows_matching || !model.matches());
   if (runtime.is_first()) folder.begin(config, describe_job(run, batches.total_steps()));
-  has_begun = true;
   take_steps(run, batches);
   return judge_best_model(run);
 } catch (const std::exception& error) {
@@ -144,10 +142,8 @@ std::vector<Report> train(const TrainConfig& config, World& world,
     runtime.finish_collectives();
     ranks.barrier();
   };
-  bool has_begun = false;
   try {
-    std::vector<Report> reports =
-        train_in(folder, config, data, metric, runtime, more_hooks, has_begun);
+    std::vector<Report> reports = train_in(folder, config, data, metric, runtime, more_hooks);
     leave_together();
     folder.note_end(JobLog::kFinished);
     return reports;
@@ -155,10 +151,10 @@ std::vector<Report> train(const TrainConfig& config, World& world,
     leave_together();
     folder.note_end(JobLog::kStopped);
     throw;
+  } catch (const OtherRun&) {
+    throw;  // which has not touched the run, and says nothing about it
   } catch (const std::exception& error) {
-    // A command that was refused has not touched the run, and says nothing about it.
-    const bool refused = !has_begun && dynamic_cast<const InputError*>(&error) != nullptr;
-    if (!refused) folder.note_failure(plain_message(error));
+    folder.note_failure(plain_message(error));
     throw;
   }
 }

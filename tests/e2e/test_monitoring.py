@@ -11,7 +11,15 @@ import numpy as np
 import pytest
 from gpu import CUDA, emulated_usage, gpu_build, require_emulator
 from program import magnet, magnet_json
-from runs import checkpoint_steps, endless_job, last_checkpoint, rows, steps_logged, train
+from runs import (
+    checkpoint_path,
+    checkpoint_steps,
+    endless_job,
+    last_checkpoint,
+    rows,
+    steps_logged,
+    train,
+)
 
 UNJUDGED = ("eval.split=", "eval.final_splits=")
 
@@ -102,13 +110,26 @@ def test_status_has_the_error_that_ended_a_run(example_data, tmp_path):
     assert status["last_error"]["message"] in magnet("status", tmp_path).stdout
 
 
+def test_status_has_the_error_of_a_job_that_could_not_start(example_data, tmp_path):
+    def fails(*settings):
+        said = train(example_data, tmp_path, *settings, status=2).stderr
+        status = magnet_json("status", tmp_path)
+        assert status["state"] == "failed" and status["last_error"]["message"] in said
+
+    fails("train.init_from=nothing")
+    train(example_data, tmp_path, "train.max_steps=1")
+    checkpoint_path(tmp_path, 1).write_bytes(b"")
+    fails()
+
+
 def test_status_reads_a_run_without_a_log_of_jobs_and_with_a_torn_row(example_model, tmp_path):
     run = shutil.copytree(example_model, tmp_path / "run")
     (run / "jobs.jsonl").unlink()
     with (run / "metrics.jsonl").open("a") as log:
-        log.write('{"step": 61, "lo')
+        log.write('garbage\n{"step": 61, "lo')
     status = magnet_json("status", run)
     assert (status["state"], status["step"], status["total_steps"]) == ("finished", 60, None)
+    assert status["metrics"]["step"] == 60
 
     (run / "metrics.jsonl").write_text(json.dumps({"step": "one"}) + "\n")
     assert "is damaged" in magnet("status", run, status=2).stderr

@@ -11,7 +11,8 @@ from trees import IN_C, RENAMED, SUM, UNRELATED, write_tree
 
 SHIPPED = ROOT / "models/general.safetensors"
 GCD = {
-    "gcd.java": "int gcd(int a, int b) { while (b != 0) { int t = a % b; a = b; b = t; } return a; }",
+    "gcd.java": "int gcd(int a, int b) {"
+    " while (b != 0) { int t = a % b; a = b; b = t; } return a; }",
     "gcd.c": "long hcf(long m, long n) { return n == 0 ? m : hcf(n, m % n); }",
     "gcd.cpp": "auto f(int x, int y) { while (y > 0) { x %= y; std::swap(x, y); } return x; }",
     "gcd.py": "def euclid(p, q):\n    while q:\n        p, q = q, p % q\n    return p\n",
@@ -61,3 +62,14 @@ def test_it_scores_a_stored_data_set_as_it_did(tmp_path):
     lines = (ROOT / "tests/e2e/shipped_scores.tsv").read_text().splitlines()
     found = scores(SHIPPED, ROOT / "tests/e2e/released/2/data", tmp_path, "--precision=fp32")
     assert found == pytest.approx([float(line.split("\t")[2]) for line in lines], abs=1e-4)
+
+
+@pytest.mark.parametrize("recipe", ["fine-tune-pairs", "fine-tune-classes"])
+def test_the_recipes_for_fine_tuning_start_from_it(recipe, example_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    still = ("optimizer.learning_rate=1e-12", "train.max_steps=1", "train.extend_vocabulary=false")
+    config = ROOT / f"configs/{recipe}.yaml"
+    magnet("train", config, f"data={example_data}", "out=run", "train.batch_size=16", *still)
+    assert scores(tmp_path / "run", example_data, tmp_path) == pytest.approx(
+        scores(SHIPPED, example_data, tmp_path), abs=1e-3
+    )
