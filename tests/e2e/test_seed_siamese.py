@@ -69,7 +69,9 @@ def peaks_by_the_equations(path, data, fragments):
             as_target, as_source = (h @ weights["message.ends.weight"].T).chunk(2, 1)
             each = as_target[targets] + as_source[sources] + weights["message.by_type"][types]
             h = gru(torch.zeros_like(h).index_add(0, targets, each.relu()), h)
-        peaks.append((functional.layer_norm(h, [WIDTH]) @ weights["readout.peaks.weight"].T).amax(0))
+        peaks.append(
+            (functional.layer_norm(h, [WIDTH]) @ weights["readout.peaks.weight"].T).amax(0)
+        )
     return torch.stack(peaks)
 
 

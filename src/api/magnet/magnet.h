@@ -105,7 +105,7 @@ struct Matrix {
 // A trained model. It must not outlive its job, and takes one call at a time.
 class Detector {
  public:
-  // `model` is a model file or a run folder, or empty for the model that ships. An empty path stands for the model that ships.
+  // `model` is a model file or a run folder, or empty for the model that ships.
   Detector(Job& job, const std::filesystem::path& model);
   Detector(Job& job, const std::filesystem::path& model, const DeviceOptions& options);
   ~Detector();
