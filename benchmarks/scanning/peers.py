@@ -11,7 +11,7 @@ import argparse
 import json
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -99,7 +99,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         scan = magnet("scan", planted.tree, "--cache", Path(scratch, "cache"), *options)
     rows["magnet"] = planted.found_whole(scan) | scan.costs()
-    peers = [("CPD", run_cpd, args.cpd, ()), ("CPD, loose", run_cpd, args.cpd, LOOSE)]
+    peers: list[tuple[str, Callable[..., dict[str, str]], Path | None, tuple[str, ...]]] = [
+        ("CPD", run_cpd, args.cpd, ()),
+        ("CPD, loose", run_cpd, args.cpd, LOOSE),
+    ]
     if planted.language == "python":  # for which it has no such options
         peers.pop()
     peers += [

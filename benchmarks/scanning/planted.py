@@ -175,7 +175,7 @@ def main() -> None:
             clones += planter.answers(args.data / "scb", args.split)
         typed = planter.by_type(clones)
     tree = shutil.copytree(args.tree, args.out / "tree", symlinks=True)
-    listed = []
+    listed: list[dict[str, object]] = []
     for kind, some in typed.items():
         print(f"{kind}: {len(some)}")
         for clone in some:
