@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 
 #include "api/few_warnings.h"
@@ -25,10 +26,25 @@ struct Lookup {
   std::string fault = {};  // if nothing
 };
 
+// A header of other names than a and b cannot be told from a pair whose code is missing.
+void refuse_unknown_header(const PairList& list, const std::vector<Lookup>& lookups) {
+  if (list.has_header || list.pairs.size() < 2) return;
+  const auto is_missing = [&](uint32_t name) { return !lookups[name].fault.empty(); };
+  const Pair& first = list.pairs[0];
+  const auto is_found = [](const Lookup& lookup) { return lookup.fault.empty(); };
+  if (!is_missing(first.a) || !is_missing(first.b) || std::ranges::none_of(lookups, is_found))
+    return;
+  throw InputError(
+      "{}: neither {} nor {} of the first row is found. If that is a header, call its columns a "
+      "and b. If it is a pair, put such a header above it",
+      list.path.string(), excerpt(list.names[first.a]), excerpt(list.names[first.b]));
+}
+
 // Has `score` score the pairs whose names were both found, by their numbers.
 template <class Score>
 std::vector<float> score_found(const PairList& list, const std::vector<Lookup>& lookups,
                                const BatchRequest& request, Score score) {
+  refuse_unknown_header(list, lookups);
   FewWarnings warnings;
   for (const Lookup& lookup : lookups) {
     if (lookup.fault.empty()) continue;
@@ -60,11 +76,11 @@ PairList read_pair_list(const std::filesystem::path& path) {
   PairList list{path, {}, {}};
   StringTable names;
   // With one label for all, the file needs none. With no fragments, every name comes as spelt.
-  read_pair_file({path, /*all_clones=*/false}, FragmentTable(), /*skip_unknown=*/true,
-                 [&](const SourcePair& pair) {
-                   list.pairs.push_back(
-                       {names.add(std::string(pair.a_name)), names.add(std::string(pair.b_name))});
-                 });
+  list.has_header = read_pair_file({path, /*all_clones=*/false}, FragmentTable(),
+                                   /*skip_unknown=*/true, [&](const SourcePair& pair) {
+                                     list.pairs.push_back({names.add(std::string(pair.a_name)),
+                                                           names.add(std::string(pair.b_name))});
+                                   });
   if (list.pairs.empty()) log_warning("{} lists no pairs", path.string());
   list.names = names.strings();
   return list;
@@ -107,14 +123,28 @@ std::vector<float> score_listed_places(const LoadedModel& model, const Compiler&
                                        const SourceOptions& source, const BatchRequest& request) {
   std::vector<scan::Snippet> read(list.names.size());
   std::vector<Lookup> lookups(list.names.size());
-  parallel_for(read.size(), at::get_num_threads(), [&](size_t i) {
-    try {
-      if (list.names[i].empty()) throw InputError("a row has an empty name");
-      read[i] = scan::read_snippet(root / list.names[i], source);
-    } catch (const InputError& fault) {
-      lookups[i].fault = fault.what();
+  std::map<std::string, std::vector<size_t>> names_by_file;
+  for (size_t i = 0; i < list.names.size(); ++i) {
+    if (list.names[i].empty()) {
+      lookups[i].fault = "a row has an empty name";
+    } else {
+      names_by_file[scan::file_of_place(root / list.names[i])].push_back(i);
     }
     note_progress();
+  }
+  const std::vector<std::pair<std::string, std::vector<size_t>>> files(names_by_file.begin(),
+                                                                       names_by_file.end());
+  parallel_for(files.size(), at::get_num_threads(), [&](size_t which) {
+    std::optional<scan::SnippetFile> file;
+    for (const size_t i : files[which].second) {
+      try {
+        if (!file) file.emplace(files[which].first, source);
+        read[i] = file->at(root / list.names[i]);
+      } catch (const InputError& fault) {
+        lookups[i].fault = fault.what();
+      }
+      note_progress();
+    }
   });
   std::vector<scan::Snippet> snippets;
   for (size_t i = 0; i < read.size(); ++i) {

@@ -16,6 +16,7 @@ struct PairList {
   std::filesystem::path path;
   std::vector<std::string> names;  // as it spells them, each once
   std::vector<Pair> pairs;         // of places among those
+  bool has_header = false;
 };
 
 // Reads the columns a and b of any table that preprocessing takes, and ignores the others.

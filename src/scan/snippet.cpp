@@ -9,7 +9,6 @@
 #include "base/printable.h"
 #include "graphs/definitions.h"
 #include "graphs/front_end.h"
-#include "scan/outline.h"
 
 namespace magnet::scan {
 namespace {
@@ -26,14 +25,15 @@ std::string list_choices(const std::vector<Definition>& definitions) {
 }
 
 bool is_called(const std::string& wanted, const std::string& name, const std::string& scope) {
+  if (!name.ends_with(wanted) && !wanted.ends_with(name)) return false;  // spares the copies below
   return name == wanted || name.ends_with("::" + wanted) || wanted == scope + "." + name ||
          wanted == scope + "::" + name;
 }
 
-Definition choose_function(const Snippet& whole, const std::string& wanted) {
-  const Outline outline = outline_source(whole.code, whole.language);
+Definition choose_function(const Outline& outline, const std::string& file,
+                           const std::string& wanted) {
   const FileDefinitions& all = outline.definitions;
-  if (!has_graphs(all.status)) throw InputError("{}: {}", whole.file.string(), all.reason);
+  if (!has_graphs(all.status)) throw InputError("{}: {}", file, all.reason);
   uint32_t line = 0;
   std::from_chars(wanted.data(), wanted.data() + wanted.size(), line);
   std::vector<Definition> fitting;
@@ -45,42 +45,55 @@ Definition choose_function(const Snippet& whole, const std::string& wanted) {
     }
   }
   if (fitting.empty()) {
-    throw InputError("{} has no function {} {:?}; it has {}", whole.file.string(),
+    throw InputError("{} has no function {} {:?}; it has {}", file,
                      line == 0 ? "called" : "at line", wanted, list_choices(all.found));
   }
   if (line == 0 && fitting.size() > 1) {
-    throw InputError("{} has {}: choose one by FILE:LINE", whole.file.string(),
-                     list_choices(fitting));
+    throw InputError("{} has {}: choose one by FILE:LINE", file, list_choices(fitting));
   }
   return fitting.back();
 }
 
 }  // namespace
 
-Snippet read_snippet(const std::string& place, const SourceOptions& options) {
+std::string file_of_place(const std::string& place) {
   // A path may hold colons, and so may a name in C++.
   std::error_code absent;
   size_t end = place.size();
   while (end != std::string::npos && !std::filesystem::exists(place.substr(0, end), absent)) {
     end = end == 0 ? std::string::npos : place.rfind(':', end - 1);
   }
-  if (end == std::string::npos) end = std::min(place.size(), place.find(':', place.rfind('/') + 1));
-  Snippet snippet{.name = place, .code = {}, .file = place.substr(0, end)};
+  if (end == std::string::npos) end = place.find(':', place.rfind('/') + 1);
+  return place.substr(0, end);
+}
+
+SnippetFile::SnippetFile(const std::string& file, const SourceOptions& options)
+    : whole_{.name = file, .code = {}, .file = file} {
+  std::error_code absent;
   const size_t most_bytes = GraphOptions().max_source_bytes;
-  if (const auto bytes = file_size(snippet.file, absent); !absent && bytes > most_bytes) {
-    throw InputError("{} is oversized: more than {} bytes", snippet.file.string(), most_bytes);
+  if (const auto bytes = file_size(whole_.file, absent); !absent && bytes > most_bytes) {
+    throw InputError("{} is oversized: more than {} bytes", file, most_bytes);
   }
-  SourceFileText source = read_source_file(snippet.file, options);
-  snippet.code = std::move(source.code);
-  snippet.language = source.language;
-  snippet.warning = std::move(source.warning);
-  if (end >= place.size()) return snippet;
-  if (const FrontEnd& record = front_end(snippet.language); !record.has_source()) {
-    throw InputError("{} is {}, which is compared whole", snippet.file.string(), record.title);
+  SourceFileText source = read_source_file(whole_.file, options);
+  whole_.code = std::move(source.code);
+  whole_.language = source.language;
+  whole_.warning = std::move(source.warning);
+}
+
+Snippet SnippetFile::at(const std::string& place) {
+  if (place == whole_.name) return whole_;
+  if (const FrontEnd& record = front_end(whole_.language); !record.has_source()) {
+    throw InputError("{} is {}, which is compared whole", whole_.name, record.title);
   }
-  const Definition function = choose_function(snippet, place.substr(end + 1));
-  snippet.code = std::string(function.start - 1, '\n') + function.code;
-  return snippet;
+  if (!outline_) outline_ = outline_source(whole_.code, whole_.language);
+  const Definition function =
+      choose_function(*outline_, whole_.name, place.substr(whole_.name.size() + 1));
+  return {place, std::string(function.start - 1, '\n') + function.code, whole_.language,
+          whole_.file, whole_.warning};
+}
+
+Snippet read_snippet(const std::string& place, const SourceOptions& options) {
+  return SnippetFile(file_of_place(place), options).at(place);
 }
 
 }  // namespace magnet::scan

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "graphs/source_file.h"
+#include "scan/outline.h"
 
 namespace magnet::scan {
 
@@ -16,8 +18,22 @@ struct Snippet {
   std::string warning = {};
 };
 
-// `place` is FILE, FILE:NAME or FILE:CLASS.NAME for the function of that name, or FILE:LINE for the
+// A place is FILE, FILE:NAME or FILE:CLASS.NAME for the function of that name, or FILE:LINE for the
 // innermost around that line. A range such as FILE:12-30 counts as its first line.
+std::string file_of_place(const std::string& place);
+
+// Reads and parses a file once, for any number of places in it.
+class SnippetFile {
+ public:
+  SnippetFile(const std::string& file, const SourceOptions& options);
+
+  Snippet at(const std::string& place);
+
+ private:
+  Snippet whole_;
+  std::optional<Outline> outline_;  // once a function is asked for
+};
+
 Snippet read_snippet(const std::string& place, const SourceOptions& options);
 
 }  // namespace magnet::scan

@@ -131,6 +131,15 @@ def test_a_list_of_functions_keeps_its_rows_when_some_cannot_be_scored(example_m
     assert int(second["verdict"]) == alone["clone"]
 
 
+def test_a_header_of_other_names_is_not_taken_for_a_pair(example_model, tree):
+    rows = "code1,code2\nTwo.java:twice,Two.java:greet\n"
+    words = ("score", tree / "pairs.csv", "--model", example_model, "--root", tree, "--keep-going")
+    (tree / "pairs.csv").write_text(rows)
+    assert "If that is a header, call its columns a and b" in magnet(*words, status=2).stderr
+    (tree / "pairs.csv").write_text("a,b\n" + rows)
+    assert [score is None for score in scored(*words[1:])] == [True, False]
+
+
 def test_an_unknown_id_is_named(example_model, example_data, tmp_path):
     (tmp_path / "pairs.csv").write_text("a,b\ngcd_1a,gcd_9z\n")
     words = ("score", tmp_path / "pairs.csv", "--model", example_model, "--data", example_data)

@@ -83,9 +83,10 @@ CloneType bigclonebench_type(const TableReader& row) {
 
 }  // namespace
 
-void read_pair_file(const PairFile& file, const FragmentTable& fragments, bool skip_unknown,
+bool read_pair_file(const PairFile& file, const FragmentTable& fragments, bool skip_unknown,
                     const PairVisitor& visit) {
-  for (TableReader row(file.path, pair_columns(!file.all_clones)); row.next();) {
+  TableReader row(file.path, pair_columns(!file.all_clones));
+  while (row.next()) {
     if (file.without_internal && row.flag(kInternal)) continue;
     SourcePair pair{{}, row[kA], row[kB]};
     pair.a = fragments.find(pair.a_name).value_or(kUnknownFragment);
@@ -113,6 +114,7 @@ void read_pair_file(const PairFile& file, const FragmentTable& fragments, bool s
     }
     visit(pair);
   }
+  return row.has_header();
 }
 
 }  // namespace magnet

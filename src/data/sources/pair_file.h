@@ -23,7 +23,8 @@ struct SourcePair : Pair {
 using PairVisitor = std::function<void(const SourcePair&)>;
 
 // Streams the file. A name that no fragment has is an InputError unless `skip_unknown`.
-void read_pair_file(const PairFile& file, const FragmentTable& fragments, bool skip_unknown,
+// Returns whether the file has a header that names its columns.
+bool read_pair_file(const PairFile& file, const FragmentTable& fragments, bool skip_unknown,
                     const PairVisitor& visit);
 
 }  // namespace magnet
