@@ -62,6 +62,17 @@ void add_training(Page& page, const std::vector<Json>& steps,
                    step_time_chart(steps)});
 }
 
+// At any width, but with every part that the paper's model has.
+bool is_whole_magnet(const Settings& config) {
+  const auto keeps = [&](const char* key, const char* usual) {
+    return last_value(config, key, usual) == usual;
+  };
+  return last_value(config, "model.name") == "magnet" && keeps("model.residual", "true") &&
+         keeps("model.self_attention", "true") && keeps("model.cross_attention", "true") &&
+         keeps("model.pooling", "set2set") && keeps("model.head", "cosine") &&
+         std::ranges::count(last_value(config, "model.views", "ast,cfg,dfg"), ',') == 2;
+}
+
 Table types_table(const Json& result, bool with_paper) {
   Table table{"types", "Recall by clone type", {"type", "clones", "found", "recall"}};
   if (with_paper) table.columns.emplace_back("paper");
@@ -161,8 +172,7 @@ Page run_page(const std::filesystem::path& run) {
   add_training(page, read_rows(run / kMetricsFileName), validations);
 
   const Json results = read_object(run / kResultsFileName);
-  const bool is_magnet =
-      last_value(read_yaml_settings(run / kConfigFileName), "model.name") == "magnet";
+  const bool is_magnet = is_whole_magnet(read_yaml_settings(run / kConfigFileName));
   for (const auto& [split, result] : results.items()) {
     add_result(page, "Split " + split, result,
                is_magnet && result.value("benchmark", "") == kBigCloneBenchTest);

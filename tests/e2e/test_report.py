@@ -58,9 +58,18 @@ def test_a_runs_page_shows_its_charts_its_figures_and_code_as_text(browser, run)
     assert left.rect["x"] + left.rect["width"] < right.rect["x"]
 
 
+WHOLE_MAGNET = "magnet, width: 64, views: [ast, cfg, dfg], cross_attention: true"
+
+
 @pytest.mark.parametrize(
     ("model", "benchmark"),
-    [("magnet", "bigclonebench-test"), ("seed", "bigclonebench-test"), ("magnet", None)],
+    [
+        (WHOLE_MAGNET, "bigclonebench-test"),
+        (WHOLE_MAGNET, None),
+        ("seed", "bigclonebench-test"),
+        ("magnet, cross_attention: false", "bigclonebench-test"),
+        ("magnet, views: [ast, dfg]", "bigclonebench-test"),
+    ],
 )
 def test_the_papers_column_is_for_magnet_on_bigclonebench_alone(run, tmp_path, model, benchmark):
     results = json.loads((run / "results.json").read_text())
@@ -69,7 +78,7 @@ def test_the_papers_column_is_for_magnet_on_bigclonebench_alone(run, tmp_path, m
     (tmp_path / "results.json").write_text(json.dumps(results))
     (tmp_path / "config.yaml").write_text(f"model: {{name: {model}}}")
     magnet("report", tmp_path, "--tables=csv")
-    belongs = model == "magnet" and benchmark is not None
+    belongs = model == WHOLE_MAGNET and benchmark is not None
     t4 = list(csv.DictReader((tmp_path / "tables/test-types.csv").read_text().splitlines()))[-1]
     assert t4.get("paper") == ("0.97" if belongs else None)
     assert (">paper<" in (tmp_path / "report.html").read_text()) == belongs
