@@ -52,11 +52,12 @@ def matching_torch() -> Torch:
     if torch and torch.version == built["torch"] and built["cuda"] in (None, torch.cuda):
         return torch
     found = describe(torch.version, torch.cuda) if torch else "no PyTorch"
+    source = f", from its index for CUDA {built['cuda']}" if built["cuda"] else ""
     raise ImportError(
         f"this magnet was built for {describe(built['torch'], built['cuda'])}, but {found} is "
-        f"installed. Either install that PyTorch (pip install torch=={built['torch']}), or build "
-        "magnet again for yours: run `pip install --force-reinstall --no-deps --no-cache-dir .` "
-        "in its source."
+        "installed. Either install that PyTorch (pip install --force-reinstall "
+        f"torch=={built['torch']}{source}), or build magnet again for yours: run "
+        "`pip install --force-reinstall --no-deps --no-cache-dir .` in its source."
     )
 
 

@@ -12,6 +12,7 @@ import _magnet_install
 
 from magnet._errors import InputError
 from magnet._model import Model
+from magnet._native import split_device
 from magnet._types import PathLike, Row
 
 BAD_INPUT = 2
@@ -103,9 +104,26 @@ def _option_words(name: str, value: object) -> Iterator[str]:
         yield f"{option}={_word(value)}"
 
 
+def _on_chosen_device(
+    given: Sequence[object], options: Mapping[str, object], environment: dict[str, str]
+) -> Mapping[str, object]:
+    """A loaded model's device and precision hold, unless the options name others."""
+    for model in given:
+        if isinstance(model, Model):
+            options = {"device": model.device, "precision": model.precision, **options}
+    if options.get("device") is None:
+        return options
+    kind, gpu = split_device(options["device"])
+    if gpu is not None:
+        visible = environment.get("CUDA_VISIBLE_DEVICES")
+        environment["CUDA_VISIBLE_DEVICES"] = visible.split(",")[gpu] if visible else str(gpu)
+    return {**options, "device": kind}
+
+
 def _run(command: str, arguments: Sequence[object], options: Mapping[str, object]) -> Row:
-    words = [word for option in options.items() for word in _option_words(*option)]
     environment = _magnet_install.program_environment()
+    options = _on_chosen_device([*arguments, options.get("model")], options, environment)
+    words = [word for option in options.items() for word in _option_words(*option)]
     with tempfile.TemporaryFile() as output:
         status, error = _follow(
             subprocess.Popen(

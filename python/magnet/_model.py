@@ -29,8 +29,9 @@ class Comparison(NamedTuple):
 class Model:
     """A trained model on a device, as `load` gives it. Threads may share one, and take turns."""
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: Any, precision: str = "auto") -> None:
         self._native = native
+        self._precision = precision
         self._turn = threading.Lock()
 
     @property
@@ -52,6 +53,11 @@ class Model:
     def device(self) -> str:
         """Where the model runs: `cpu`, or such as `cuda:0`."""
         return str(self._native.device)
+
+    @property
+    def precision(self) -> str:
+        """That which `load` was given."""
+        return self._precision
 
     def embed(
         self,
@@ -158,7 +164,9 @@ def load(
     kind, gpu = split_device(device)
     call, threads = LongCall(gpu), torch.get_num_threads()
     file = "" if path is None else Path(path)
-    return Model(call.run(lambda: core().Model(call.stop, file, kind, precision, threads)))
+    return Model(
+        call.run(lambda: core().Model(call.stop, file, kind, precision, threads)), precision
+    )
 
 
 def _named(name: str, source: object, language: object) -> tuple[str, bytes, str]:

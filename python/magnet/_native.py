@@ -52,6 +52,10 @@ class LongCall:
     """
 
     def __init__(self, gpu: int | None = None) -> None:
+        import torch
+
+        if gpu is None and torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
+            gpu = torch.cuda.current_device()  # a new thread would start on the first
         self.stop = core().StopFlag()
         self._gpu = gpu
         self._abandoned = False

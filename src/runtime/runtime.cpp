@@ -33,7 +33,9 @@ bool uses_gpus(Communicator& host, const RuntimeOptions& options) {
   if (on_all_ranks(host, visible_gpus() > 0)) return true;
   if (!built_with_cuda()) {
     if (required)
-      throw InputError("this build has no CUDA or NCCL: `make cuda` builds one that has");
+      throw InputError(
+          "this build has no CUDA or NCCL: `make cuda` builds one that has, and so does pip beside "
+          "a PyTorch with CUDA");
   } else if (required) {
     throw InputError("a rank sees no GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES");
   } else {

@@ -12,7 +12,7 @@ def test_the_notebook_plots_fine_tunes_and_shows_mistakes(tmp_path):
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
-    validations = magnet.read_run(tmp_path / "runs/notebook/tuned", "validation")
+    validations = magnet.read_run(tmp_path / "runs/notebook/corpus/tuned", "validation")
     assert validations[-1]["loss"] < validations[0]["loss"]
     assert "return" in "".join(output.get("text", "") for output in notebook.cells[-1].outputs)
 

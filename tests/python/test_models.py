@@ -1,6 +1,7 @@
 """Embedding and scoring."""
 
 import csv
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import magnet
@@ -36,6 +37,27 @@ def test_pairs_score_as_in_evaluation(small_run, data):
     assert model.threshold == result["threshold"]
     assert model.compare(*pairs[0]).score == pytest.approx(scores[0], abs=1e-5)
     assert model.compare(SOURCES[0], SOURCES[0]).type == "T1"
+
+
+def test_a_command_keeps_the_device_and_precision_of_its_model(small_run, data, monkeypatch):
+    started = []
+    start = subprocess.Popen
+
+    def record(words, **options):
+        started.append((words, options["env"].get("CUDA_VISIBLE_DEVICES")))
+        return start(words, **options)
+
+    model = magnet.load(small_run, "cpu", precision="fp64")
+    monkeypatch.setattr(subprocess, "Popen", record)
+    magnet.evaluate(model, data, brief=True)
+    assert {"--device=cpu", "--precision=fp64"} <= set(started[-1][0])
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "98,99")
+    with pytest.raises(magnet.InputError, match=r"no CUDA|sees no GPU"):
+        magnet.evaluate(model, data, device="cuda:1", precision="fp32")
+    assert {"--device=cuda", "--precision=fp32"} <= set(started[-1][0])
+    assert started[-1][1] == "99"
 
 
 def test_the_sides_of_a_pair_may_have_different_languages(shipped):
