@@ -66,7 +66,8 @@ RuntimeOptions in_trainable_precision(RuntimeOptions options, const ModelConfig&
   return options;
 }
 
-TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings)) {
+TrainConfig::TrainConfig(const Settings& settings, Unchecked /*tag*/)
+    : model(choose_model(settings)) {
   schema.text("data", data).may_change(Change::in_sweep);
   schema.text("out", out).may_change(Change::in_sweep);
   schema.integer("seed", seed, 0, std::numeric_limits<int64_t>::max());
@@ -87,6 +88,9 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
 
   schema.apply(settings);
   model->resolve();
+}
+
+TrainConfig::TrainConfig(const Settings& settings) : TrainConfig(settings, Unchecked{}) {
   objective->check(*model, loop.batch_size * loop.accumulate);
   optimizer.check();
   if (!model->has_embedding() && (analysis.rerank > 0 || validation.metric == "map_at_r")) {
@@ -117,10 +121,12 @@ TrainConfig::TrainConfig(const Settings& settings) : model(choose_model(settings
 }
 
 void TrainConfig::require_same_recipe(const nlohmann::json& earlier) const {
-  // A run from before a key existed behaved as its default does.
-  const TrainConfig defaults(parse_overrides(
-      {"data=any", "out=any", "model.name=" + earlier.at("model.name").get<std::string>(),
-       "loss.name=" + earlier.at("loss.name").get<std::string>()}));
+  // A run from before a key existed behaved as its default does. The defaults of its model and of
+  // its loss need not go together.
+  const TrainConfig defaults(
+      parse_overrides({"model.name=" + earlier.at("model.name").get<std::string>(),
+                       "loss.name=" + earlier.at("loss.name").get<std::string>()}),
+      Unchecked{});
   nlohmann::json was = defaults.schema.values();
   was.update(earlier);
   const auto recipe_of = [&](const nlohmann::json& values) {

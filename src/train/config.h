@@ -116,6 +116,11 @@ struct TrainConfig {
   FaultOptions faults;
 
   Schema schema;  // bound to the fields above
+
+ private:
+  struct Unchecked {};
+  // Checks each value, but not that they go together.
+  TrainConfig(const Settings& settings, Unchecked /*tag*/);
 };
 
 }  // namespace magnet
