@@ -36,6 +36,7 @@ take_options() {
       --account=*) account=${1#*=} ;;
       --partition=*) partition=${1#*=} ;;
       --ntasks-per-node=*) ranks_per_node=${1#*=} ;;
+      --*=*) options+=("$1") ;;
       --account | --partition | --ntasks-per-node | --nodes | --time | --qos | --mem | --mem-per-* | \
         --constraint | --gres | --gpus | --gpus-per-* | --cpus-per-task | --array | --dependency | \
         --job-name | --nodelist | --exclude | --reservation)
