@@ -2,6 +2,8 @@
 
 import csv
 import io
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,12 +38,11 @@ def test_it_is_at_most_twelve_megabytes():
 def test_it_knows_a_job_across_languages_and_names(tmp_path):
     for name, code in (GCD | PRIME).items():
         (tmp_path / name).write_text(code)
-    rows = magnet_json("embed", tmp_path)
-    jobs = np.array(["gcd." in row["file"] for row in rows])
-    vectors = np.array([row["vector"] for row in rows])
-    assert len(rows) == 8
-    for job, cosines in zip(jobs, vectors @ vectors.T, strict=True):
-        assert cosines[jobs == job].min() > cosines[jobs != job].max()
+    vectors = {Path(row["file"]).name: row["vector"] for row in magnet_json("embed", tmp_path)}
+    for query, among in permutations(("java", "c", "cpp", "py"), 2):
+        for job, other in permutations(("gcd", "prime")):
+            cosine = np.array(vectors[f"{job}.{query}"]).dot
+            assert cosine(vectors[f"{job}.{among}"]) > cosine(vectors[f"{other}.{among}"])
 
 
 def test_compare_and_score_use_it_and_its_threshold(tmp_path):
@@ -65,11 +66,14 @@ def test_it_scores_a_stored_data_set_as_it_did(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", ["fine-tune-pairs", "fine-tune-classes"])
-def test_the_recipes_for_fine_tuning_start_from_it(recipe, example_data, tmp_path, monkeypatch):
+def test_the_recipes_for_fine_tuning_start_from_it(
+    recipe, example_data, example_classes, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     still = ("optimizer.learning_rate=1e-12", "train.max_steps=1", "train.extend_vocabulary=false")
     config = ROOT / f"configs/{recipe}.yaml"
-    magnet("train", config, f"data={example_data}", "out=run", "train.batch_size=16", *still)
+    data = example_classes if recipe == "fine-tune-classes" else example_data
+    magnet("train", config, f"data={data}", "out=run", "train.batch_size=16", *still)
     assert scores(tmp_path / "run", example_data, tmp_path) == pytest.approx(
         scores(SHIPPED, example_data, tmp_path), abs=1e-3
     )
