@@ -1,5 +1,7 @@
 #include "scan/candidates.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>

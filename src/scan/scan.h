@@ -15,8 +15,8 @@ namespace magnet::scan {
 // Its later members point into the earlier, so it can be moved but not copied.
 struct Result {
   Result() = default;
-  Result(Result&&) = default;
-  Result& operator=(Result&&) = default;
+  Result(Result&&) noexcept = default;
+  Result& operator=(Result&&) noexcept = default;
   ~Result() = default;
 
   std::vector<std::filesystem::path> trees;

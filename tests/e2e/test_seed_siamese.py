@@ -10,7 +10,7 @@ from runs import losses, scores
 from safetensors import safe_open
 from safetensors.torch import load_file
 from torch.nn import functional
-from trees import IN_C, SUM, UNRELATED, four_copies, scan, write_tree
+from trees import EDITED, IN_C, SUM, UNRELATED, scan, write_tree
 
 from peer.seed import Seed
 from peer.shards import Dataset
@@ -110,7 +110,8 @@ def test_two_ranks_that_resume_follow_one_that_does_not(run, classes, tmp_path):
 
 
 def test_a_scan_embeds_java_and_scores_as_compare_does(run, tmp_path):
-    write_tree(four_copies(tmp_path), {"a.c": IN_C, "b.c": IN_C})
+    # With no renamed copy, which might stand for A.java.
+    write_tree(tmp_path, {"A.java": SUM, "D.java": EDITED, "a.c": IN_C, "b.c": IN_C})
     pairs = {(p["a"]["file"], p["b"]["file"]): p for p in scan(run, tmp_path)["pairs"]}
     assert pairs["a.c", "b.c"]["type"] == "T1"
     compared = magnet_json("compare", run, tmp_path / "A.java:sum", tmp_path / "D.java:sum")

@@ -160,5 +160,6 @@ def test_the_logs_say_where_the_time_went(run):
 
 @pytest.mark.parametrize("config", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
 def test_a_bundled_config_passes_its_checks(config, example_data, tmp_path):
-    magnet("train", config, f"data={example_data}", f"out={tmp_path / 'run'}", "--check")
+    mix = [f"mix.data={example_data},{example_data}"] if config.name == "general.yaml" else []
+    magnet("train", config, f"data={example_data}", *mix, f"out={tmp_path / 'run'}", "--check")
     assert not (tmp_path / "run").exists()
