@@ -48,23 +48,45 @@ HighFive::DataType unsigned_type(size_t width) {
 // Without times, equal arrays make equal files.
 const Property kWithoutTimes{[](hid_t list) { return H5Pset_obj_track_times(list, false); }};
 
-HighFive::File create_in_memory() {
-  HighFive::FileAccessProps access;
-  access.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
-  access.add(Property{[](hid_t list) { return H5Pset_fapl_core(list, kImageGrowthBytes, false); }});
-  HighFive::FileCreateProps creation;
-  creation.add(kWithoutTimes);
-  // HDF5 looks for a file of this name, and there can be none.
-  return {"/dev/null/image", HighFive::File::Truncate, creation, access};
+// Has HDF5 keep a file's bytes in `image`, where they stay once it is closed. H5Fget_file_image
+// would copy them earlier, but before HDF5 2 it leaves the superblock with a wrong checksum.
+herr_t keep_in(std::string& image, hid_t access) {
+  H5FD_file_image_callbacks_t calls = {};
+  calls.image_realloc = [](void* /*old*/, size_t size, H5FD_file_image_op_t, void* kept) -> void* {
+    auto& bytes = *static_cast<std::string*>(kept);
+    try {
+      bytes.resize(size);
+    } catch (const std::bad_alloc&) {
+      return nullptr;  // must not be thrown through C
+    }
+    return bytes.data();
+  };
+  calls.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
+  calls.udata_copy = [](void* kept) { return kept; };
+  calls.udata_free = [](void*) -> herr_t { return 0; };
+  calls.udata = &image;
+  return H5Pset_file_image_callbacks(access, &calls);
 }
 
-std::string image_of(HighFive::File& file) {
-  file.flush();
-  const ssize_t size = H5Fget_file_image(file.getId(), nullptr, 0);
-  std::string image(std::max<ssize_t>(size, 0), '\0');
-  if (size < 0 || H5Fget_file_image(file.getId(), image.data(), image.size()) != size) {
-    throw std::runtime_error("HDF5 could not lay out a shard");
+std::string image_of(const std::function<void(HighFive::File&)>& fill) {
+  std::string image;
+  ssize_t size = 0;
+  {
+    HighFive::FileAccessProps access;
+    access.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
+    access.add(
+        Property{[](hid_t list) { return H5Pset_fapl_core(list, kImageGrowthBytes, false); }});
+    access.add(Property{[&](hid_t list) { return keep_in(image, list); }});
+    HighFive::FileCreateProps creation;
+    creation.add(kWithoutTimes);
+    // HDF5 looks for a file of this name, and there can be none.
+    HighFive::File file("/dev/null/image", HighFive::File::Truncate, creation, access);
+    fill(file);
+    file.flush();
+    size = H5Fget_file_image(file.getId(), nullptr, 0);
   }
+  if (size <= 0) throw std::runtime_error("HDF5 could not lay out a shard");
+  image.resize(size);
   return image;
 }
 
@@ -98,23 +120,24 @@ ArrayImage ArrayWriter::finish() const {
     content = hash_bytes(array.bytes, hash_bytes(array.name, content));
   }
   const Hdf5Turn turn;
-  HighFive::File file = create_in_memory();
-  file.createAttribute("version", kDataFormatVersion);
-  for (const Array& array : arrays_) {
-    const size_t count = array.bytes.size() / array.width;
-    HighFive::DataSetCreateProps storage;
-    storage.add(kWithoutTimes);
-    if (count > 0) {
-      storage.add(HighFive::Chunking({std::min(count, kChunkElements)}));
-      storage.add(HighFive::Shuffle());
-      storage.add(HighFive::Deflate(kDeflateLevel));
-      storage.add(Property{H5Pset_fletcher32});
+  const auto fill = [&](HighFive::File& file) {
+    file.createAttribute("version", kDataFormatVersion);
+    for (const Array& array : arrays_) {
+      const size_t count = array.bytes.size() / array.width;
+      HighFive::DataSetCreateProps storage;
+      storage.add(kWithoutTimes);
+      if (count > 0) {
+        storage.add(HighFive::Chunking({std::min(count, kChunkElements)}));
+        storage.add(HighFive::Shuffle());
+        storage.add(HighFive::Deflate(kDeflateLevel));
+        storage.add(Property{H5Pset_fletcher32});
+      }
+      const HighFive::DataType type = unsigned_type(array.width);
+      auto stored = file.createDataSet(array.name, HighFive::DataSpace({count}), type, storage);
+      if (count > 0) stored.write_raw(array.bytes.data(), type);
     }
-    const HighFive::DataType type = unsigned_type(array.width);
-    auto stored = file.createDataSet(array.name, HighFive::DataSpace({count}), type, storage);
-    if (count > 0) stored.write_raw(array.bytes.data(), type);
-  }
-  return {image_of(file), content};
+  };
+  return {image_of(fill), content};
 }
 
 // Keeps the chunk in which the last read ended. A call of HDF5 costs as much as inflating a chunk,
