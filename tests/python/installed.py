@@ -7,11 +7,18 @@ import sys
 from pathlib import Path
 
 import magnet
+import pytest
+import torch
 
 BIN = Path(sys.executable).parent
 CORPUS = magnet.EXAMPLES / "corpus"
 FILES = sorted((CORPUS / "fragments").iterdir())
 SOURCES = [file.read_text() for file in FILES]
+GEOMETRIC_IMPORTS = hasattr(torch.jit, "script")
+needs_geometric = pytest.mark.skipif(
+    not GEOMETRIC_IMPORTS,
+    reason="PyTorch Geometric needs torch.jit.script, which this PyTorch lacks",
+)
 SMALL = {
     "model": {"width": 16, "heads": 2, "head_size": 8, "ffn_width": 24},
     "loss.embedding_steps": 0,

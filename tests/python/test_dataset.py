@@ -5,10 +5,10 @@ import pickle
 import magnet
 import pandas as pd
 import pytest
-from installed import CORPUS, FILES, SOURCES
-from torch_geometric.loader import DataLoader
+from installed import CORPUS, FILES, SOURCES, needs_geometric
 
 
+@needs_geometric
 @pytest.mark.parametrize("view", ["cfg", "dfg"])
 def test_a_stored_graph_is_that_of_its_source(data, view):
     dataset = magnet.Dataset(data, view)
@@ -21,7 +21,10 @@ def test_a_stored_graph_is_that_of_its_source(data, view):
         assert [dataset.strings[t] for t in graph.tokens[graph.token_index == i]] == node["tokens"]
 
 
+@needs_geometric
 def test_a_loader_batches_the_graphs(data):
+    from torch_geometric.loader import DataLoader
+
     dataset = pickle.loads(pickle.dumps(magnet.Dataset(data)))
     (batch,) = DataLoader(dataset, batch_size=128, num_workers=1)
     assert batch.fragment.tolist() == list(range(128))

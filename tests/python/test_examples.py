@@ -4,6 +4,7 @@ import re
 
 import magnet
 import nbformat
+from installed import GEOMETRIC_IMPORTS
 from nbclient import NotebookClient
 
 
@@ -21,6 +22,7 @@ def test_the_manuals_python_runs():
     page = (magnet.EXAMPLES.with_name("docs") / "python-package.md").read_text()
     names = {}
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
+        if GEOMETRIC_IMPORTS or "torch_geometric" not in block:
+            exec(block, names)
     assert names["vectors"].shape[0] == 2 and len(names["alike"]) == 5
     assert list(names["validations"]["step"]) == [10, 20]
