@@ -24,12 +24,12 @@ optimizer:
 
 schedule:
   warmup_steps: 3
-  decay_steps: 40
+  decay_steps: 120
   plateau_factor: 1 # the decay takes its place
 
 train:
   epochs: 0
-  max_steps: 40
+  max_steps: 120
   batch_size: 64
   per_class: 4
 
