@@ -64,7 +64,6 @@ nav:
   - Figures:
       - docs/results.md
       - docs/performance.md
-      - docs/reading-figures.md
       - benchmarks/peer/README.md
   - Developing:
       - CONTRIBUTING.md

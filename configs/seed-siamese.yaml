@@ -1,5 +1,5 @@
 # SEED without its match, trained on classes, for functionality that it has not seen.
-# docs/seed.md has the reasons and the figures.
+# docs/seed.md has the reasons.
 seed: 1
 
 model:

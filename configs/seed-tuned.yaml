@@ -1,4 +1,4 @@
-# SEED for functionality that it has not seen. docs/seed.md has the reasons and the figures.
+# SEED for functionality that it has not seen. docs/seed.md has the reasons.
 seed: 1
 
 model:

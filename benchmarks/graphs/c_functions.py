@@ -1,6 +1,6 @@
 """Compares the functions that magnet finds in C and C++ trees with those of Universal Ctags.
 
-docs/reading-figures.md has the trees, the rules and the results.
+docs/results.md has the trees, the rules and the results.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-// Measures the graphs layer. docs/reading-figures.md has the commands and the results.
+// Measures the graphs layer. docs/performance.md has the commands and the results.
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 """Compares the functions that magnet finds in Python files with those of CPython's `ast` module.
 
 A function agrees if its name, its first line and its last line do. By default the files are the
-standard library of the Python that runs this. docs/reading-figures.md has the results.
+standard library of the Python that runs this. docs/results.md has the results.
 """
 
 import argparse

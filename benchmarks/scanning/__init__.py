@@ -1,1 +1,1 @@
-"""What docs/scanning.md measures."""
+"""The figures of scans in docs/results.md and docs/performance.md."""

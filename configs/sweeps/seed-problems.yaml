@@ -1,5 +1,5 @@
 # The SEED paper's second experiment: ever more problems to train on, at one reduced budget.
-# docs/seed.md has the command that makes these splits.
+# docs/results.md has the command that makes these splits.
 base: ../seed.yaml
 
 set: {train.epochs: 0, train.max_steps: 400, eval.brief: true}

@@ -21,7 +21,7 @@ struct Thresholds {
   double of(CloneType type) const { return type <= CloneType::st3 ? near : weak; }
 };
 
-// docs/scanning.md says how the defaults were chosen.
+// docs/scanning.md gives the reasons for the defaults.
 struct Options {
   std::filesystem::path model;               // empty to go by syntax alone
   std::vector<std::filesystem::path> trees;  // with two, only pairs across them count
