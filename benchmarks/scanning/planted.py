@@ -170,9 +170,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         planter = Planter(args.tree, DIALECTS[args.language], args.count, Path(scratch))
         clones = planter.mutants()
-        if args.data:
-            clones += planter.solutions(args.data / "leetcode", args.split)
-            clones += planter.answers(args.data / "scb", args.split)
+        for source, draw in (("leetcode", planter.solutions), ("scb", planter.answers)):
+            if args.data and (args.data / source).is_dir():
+                clones += draw(args.data / source, args.split)
+            elif args.data:
+                print(f"{source}: skipped, since {args.data} lacks it")
         typed = planter.by_type(clones)
     tree = shutil.copytree(args.tree, args.out / "tree", symlinks=True)
     listed: list[dict[str, object]] = []

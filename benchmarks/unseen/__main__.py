@@ -11,6 +11,7 @@ validation problems of the contests, and the `valid` folder of scripts/everyday_
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -37,23 +38,32 @@ class Examination:
         self.embedder, self.data = embedder, data
         self.scored: dict[str, Scored] = {}
 
+    def has(self, name: str) -> bool:
+        if not (found := (self.data / name).is_dir()):
+            print(f"{name}: skipped, since {self.data} lacks it", file=sys.stderr)
+        return found
+
     def contests(self, split: str) -> Iterator[Figure]:
+        if self.has("atcoder"):
+            yield from self.atcoder(split)
+        # Only magnet can hide names.
+        if isinstance(self.embedder, Magnet) and self.has("leetcode"):
+            corpus = corpora.contest(self.data, "leetcode", split, "--hide-names", language="java")
+            yield "leetcode, Java, names hidden", "MAP@R", map_at_r(self.embedder.vectors(corpus))
+
+    def atcoder(self, split: str) -> Iterator[Figure]:
         vectors = self.embedder.vectors(corpora.contest(self.data, "atcoder", split))
         for language, title in LANGUAGES.items():
             yield f"atcoder, {title}", "MAP@R", map_at_r(in_language(vectors, language))
         java, python = in_language(vectors, "java"), in_language(vectors, "python")
         yield "atcoder, Java among Python", "MAP@R", map_at_r(java, python)
         self.scored["atcoder"] = measures.score_all_pairs(vectors)
-        if not isinstance(self.embedder, Magnet):
-            return  # which alone can rename
-        if split == "test":
+        if split == "test" and isinstance(self.embedder, Magnet):  # which alone can rename
             for language in RENAMABLE:
                 option = "--rename-locals"
                 corpus = corpora.contest(self.data, "atcoder", split, option, language=language)
                 figure = map_at_r(self.embedder.vectors(corpus))
                 yield f"atcoder, {LANGUAGES[language]}, locals renamed", "MAP@R", figure
-        corpus = corpora.contest(self.data, "leetcode", split, "--hide-names", language="java")
-        yield "leetcode, Java, names hidden", "MAP@R", map_at_r(self.embedder.vectors(corpus))
 
     def validation(self, packages: Path, work: Path) -> Iterator[Figure]:
         yield from self.contests("valid")
@@ -65,18 +75,24 @@ class Examination:
 
     def tests(self) -> Iterator[Figure]:
         yield from self.contests("test")
-        for corpus in (corpora.code_jam(self.data), corpora.poj(self.data)):
-            vectors = self.embedder.vectors(corpus)
-            self.scored[corpus.name] = measures.score_all_pairs(vectors)
-            yield corpus.name, "MAP@R", map_at_r(vectors)
+        for name, read in (("gcj", corpora.code_jam), ("poj104", corpora.poj)):
+            if self.has(name):
+                vectors = self.embedder.vectors(read(self.data))
+                self.scored[name] = measures.score_all_pairs(vectors)
+                yield name, "MAP@R", map_at_r(vectors)
+        if self.has("bcb"):
+            corpus = corpora.test_pairs(self.data / "bcb", "bcb", "java")
+            self.scored["bcb"] = measures.score_pairs(self.embedder.vectors(corpus), corpus.pairs)
+            yield "bcb", "Average precision", measures.average_precision(self.scored["bcb"])
+        if self.has("scb"):
+            yield from self.answers()
+
+    def answers(self) -> Iterator[Figure]:
         for language in corpora.SUFFIXES:
             corpus = corpora.test_pairs(self.data / "scb" / language, f"scb-{language}", language)
             vectors = self.embedder.vectors(corpus)
             self.scored[corpus.name] = measures.score_pairs(vectors, corpus.pairs)
             yield corpus.name, "MRR", measures.mean_reciprocal_rank(vectors, corpus.pairs)
-        corpus = corpora.test_pairs(self.data / "bcb", "bcb", "java")
-        self.scored["bcb"] = measures.score_pairs(self.embedder.vectors(corpus), corpus.pairs)
-        yield "bcb", "Average precision", measures.average_precision(self.scored["bcb"])
         yield "scb-java", "Functions a second on one core", self.speed()
 
     def speed(self) -> float:
@@ -121,8 +137,11 @@ def main() -> None:
         if args.validation
         else examination.tests()
     )
-    print(table([{"Data": a, "Measure": b, "Figure": f"{c:.3f}"} for a, b, c in figures]))
-    if args.threshold is not None:
+    rows = [{"Data": a, "Measure": b, "Figure": f"{c:.3f}"} for a, b, c in figures]
+    if not rows:
+        parser.error("MAGNET_DATA has none of the data sets; docs/public-data.md has their sources")
+    print(table(rows))
+    if args.threshold is not None and examination.scored:
         print(f"\n{table(list(examination.verdicts(args.threshold)))}")
 
 

@@ -1,0 +1,1 @@
+"""Lays out the public data sets. docs/public-data.md names their sources."""
