@@ -1,13 +1,12 @@
 #include "data/preprocess.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/json_line.h"
+#include "base/listing.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "data/sources/class_tables.h"
@@ -143,7 +142,7 @@ void preprocess(const PreprocessOptions& options, Communicator& ranks) {
   corpus.added_splits = read_fragment_lists(options.splits.fragment_files,
                                             options.splits.skip_unknown, corpus.fragments);
   log_info("{}: {} fragments of {} in the layout {}", options.source.string(),
-           corpus.fragments.size(), fmt::join(names_of(languages, title_of_language), " and "),
+           corpus.fragments.size(), listing(names_of(languages, title_of_language), "and"),
            corpus.layout);
   const SplitPlan plan = plan_splits(corpus, options.splits);
   const Workers workers{ranks, options.threads};

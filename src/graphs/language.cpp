@@ -1,10 +1,9 @@
 #include "graphs/language.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 
+#include "base/listing.h"
 #include "graphs/c/front_end.h"
 #include "graphs/front_end.h"
 #include "graphs/java/front_end.h"
@@ -77,7 +76,7 @@ std::string source_language_titles() {
   for (const auto record : kFrontEnds) {
     if (record().has_source()) titles.push_back(record().title);
   }
-  return fmt::format("{} or {}", fmt::join(titles.begin(), titles.end() - 1, ", "), titles.back());
+  return listing(titles, "or");
 }
 
 }  // namespace magnet

@@ -1,8 +1,7 @@
-#include <fmt/ranges.h>
-
 #include <map>
 
 #include "base/error.h"
+#include "base/listing.h"
 #include "objectives/listed.h"
 
 namespace magnet {
@@ -26,7 +25,7 @@ std::unique_ptr<ObjectiveConfig> choose_objective(const Settings& settings, std:
     std::erase_if(owners, [&](const std::string& one) { return !keys[one].rules(setting.key); });
     if (owners.empty() || keys[name].rules(setting.key) != nullptr) continue;
     throw InputError("{}: {} goes with loss.name={}, and not with {}", setting.origin, setting.key,
-                     fmt::join(owners, " or "), name);
+                     listing(owners, "or"), name);
   }
   return std::move(configs.at(name));
 }

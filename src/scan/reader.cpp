@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/listing.h"
 #include "base/log.h"
 #include "graphs/front_end.h"
 
@@ -46,9 +47,9 @@ std::string explain_unread(const std::set<Language>& languages) {
   std::vector<std::string> causes;
   if (!compiled.empty()) {
     causes.push_back(fmt::format("reads {} only once compiled, and a scan builds nothing",
-                                 fmt::join(compiled, " and ")));
+                                 listing(compiled, "and")));
   }
-  if (!others.empty()) causes.push_back(fmt::format("cannot read {}", fmt::join(others, " or ")));
+  if (!others.empty()) causes.push_back(fmt::format("cannot read {}", listing(others, "or")));
   return fmt::format(
       "the model {}: only exact and renamed copies are found there. Scan with a MAGNET model, or "
       "with --weakest T2",
@@ -67,7 +68,7 @@ std::vector<std::string> warn_of_languages(const LoadedModel& model,
     warnings.push_back(
         fmt::format("the model was trained on {}, and not on {}: do not trust its "
                     "scores there",
-                    fmt::join(known, " and "), title_of(language)));
+                    listing(known, "and"), title_of(language)));
   }
   for (const std::string& warning : warnings) log_warning("{}", warning);
   return warnings;

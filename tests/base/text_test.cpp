@@ -2,11 +2,20 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "base/listing.h"
 #include "base/settings.h"
 #include "support/temporary_folder.h"
 
 namespace magnet {
 namespace {
+
+TEST(Listing, HasItsConjunctionBeforeTheLastWordAlone) {
+  using Words = std::vector<std::string>;
+  EXPECT_EQ(listing(Words{}, "and"), "");
+  EXPECT_EQ(listing(Words{"C"}, "and"), "C");
+  EXPECT_EQ(listing(Words{"C", "C++"}, "or"), "C or C++");
+  EXPECT_EQ(listing(Words{"Java", "C", "C++"}, "and"), "Java, C and C++");
+}
 
 TEST(Encoding, ConvertsByName) {
   EXPECT_EQ(decode("caf\xe9", "latin1").text, "caf\xc3\xa9");
