@@ -8,16 +8,24 @@ import pytest
 from program import magnet
 from runs import losses, scores
 
+RELEASED = Path(__file__).with_name("released")
 each_release = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda path: path.name
+    "release", sorted(RELEASED.iterdir()), ids=lambda path: path.name
 )
 
 
-@each_release
-def test_a_stored_model_scores_a_stored_data_set_as_it_did(release, tmp_path):
-    lines = (release / "scores.tsv").read_text().splitlines()
+@pytest.mark.parametrize(
+    ("release", "model", "stored_scores"),
+    [
+        *((release.name, "run", "scores.tsv") for release in sorted(RELEASED.iterdir())),
+        ("3", "export.safetensors", "export_scores.tsv"),
+    ],
+)
+def test_a_stored_model_scores_a_stored_data_set_as_it_did(release, model, stored_scores, tmp_path):
+    folder = RELEASED / release
+    lines = (folder / stored_scores).read_text().splitlines()
     expected = [float(line.split("\t")[2]) for line in lines]
-    found = scores(release / "run", release / "data", tmp_path)
+    found = scores(folder / model, folder / "data", tmp_path)
     assert found == pytest.approx(expected, abs=1e-5)
     assert max(found) <= 1
 
